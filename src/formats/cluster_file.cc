@@ -1,0 +1,137 @@
+#include "formats/cluster_file.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/error.h"
+#include "formats/binder.h"
+#include "formats/readers.h"
+#include "formats/scalars.h"
+#include "spec/validate.h"
+
+namespace hostler {
+namespace {
+
+std::string read_text(const fs::path& path) {
+  // One byte more than the limit shows that it was passed.
+  constexpr size_t kEnough = kLargestDocument + 1;
+  if (path == "-") return read_all(STDIN_FILENO, kEnough);
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) {
+    throw Error(ErrorKind::kInvalid, path.string() + ": this is a folder; name a YAML or JSON file");
+  }
+  try {
+    return read_file(path, kEnough);
+  } catch (const Error& error) {
+    throw Error(ErrorKind::kInvalid, error.what());
+  }
+}
+
+bool has_key_like(const Node& root, const std::string& name) {
+  return std::ranges::any_of(root.entries,
+                             [&](const Entry& entry) { return closest(fold(entry.key), {name}).has_value(); });
+}
+
+model::Cluster read_any_form(const Node& root, SourceMap& sources) {
+  if (find_entry(root, "orchestrator") != nullptr) return read_google_form(root, sources);
+  if (find_entry(root, "nodeSets") != nullptr) return read_short_form(root, sources);
+  // The reader reports the misspelling, along with whatever else is wrong.
+  if (has_key_like(root, "orchestrator")) return read_google_form(root, sources);
+  if (has_key_like(root, "nodeSets")) return read_short_form(root, sources);
+
+  std::string message =
+      "this is not a cluster file: it needs a top-level key \"nodeSets\" (the short form) or \"orchestrator\" "
+      "(Google's form)";
+  if (root.kind != Node::Kind::kMapping) message += ", and it is just " + describe(root);
+  if (find_entry(root, "blueprint_name") != nullptr)
+    message += "; this release does not read Cluster Toolkit blueprints";
+  sources.fail({.line = root.line}, message);
+  sources.throw_if_faulty();
+  return {};
+}
+
+// "projects/P/locations/R/clusters/ID", as a server returns it.
+void split_full_name(model::Cluster& spec, bool project_is_overridden, SourceMap& sources) {
+  constexpr size_t kLongestFullName = 1024;
+  if (spec.name().size() > kLongestFullName) return;
+  const Strings parts = split(spec.name(), '/');
+  if (parts.size() != 6 || parts[0] != "projects" || parts[2] != "locations" || parts[4] != "clusters") return;
+  spec.set_name(parts[5]);
+  if (spec.project().empty()) {
+    spec.set_project(parts[1]);
+    sources.record({"project", sources.find("name")->field, sources.find("name")->line});
+  } else if (spec.project() != parts[1] && !project_is_overridden) {
+    sources.report({"project", fmt::format("differs from the project in the cluster's name, {}", quote(parts[1]))});
+  }
+}
+
+void apply_overrides(const Overrides& overrides, model::Cluster& spec, SourceMap& sources) {
+  const auto apply = [&](const std::string& field, const std::string& value, std::string* target) {
+    if (value.empty()) return;
+    *target = value;
+    sources.record({field, "--" + field});
+  };
+  // The file's full name still gives the project when a flag renames the cluster.
+  split_full_name(spec, !overrides.project.empty(), sources);
+  apply("name", overrides.name, spec.mutable_name());
+  apply("provider", overrides.provider, spec.mutable_provider());
+  apply("project", overrides.project, spec.mutable_project());
+  apply("zone", overrides.zone, spec.mutable_zone());
+}
+
+fs::path expand_home(const std::string& path) {
+  if (path != "~" && !path.starts_with("~/")) return path;
+  const char* home = std::getenv("HOME");
+  if (home == nullptr || *home == '\0') throw Error(ErrorKind::kInvalid, "starts with ~, but HOME is not set");
+  return home + path.substr(1);
+}
+
+std::string host_folder(const std::string& given, const fs::path& base) {
+  const fs::path path = base / expand_home(given);
+  std::error_code failure;
+  const fs::path canonical = fs::canonical(path, failure);
+  if (failure)
+    throw Error(ErrorKind::kInvalid, fmt::format("cannot use {}: {}", quote(path.string()), failure.message()));
+  if (!fs::is_directory(canonical, failure))
+    throw Error(ErrorKind::kInvalid, quote(path.string()) + " is not a folder");
+  return canonical.string();
+}
+
+// The director has another working directory, so it gets only absolute paths.
+void locate_host_folders(model::Cluster& spec, const fs::path& base, SourceMap& sources) {
+  for (int i = 0; i < spec.local().mounts_size(); ++i) {
+    model::LocalMount& mount = *spec.mutable_local()->mutable_mounts(i);
+    if (mount.host_path().empty()) continue;
+    try {
+      mount.set_host_path(host_folder(mount.host_path(), base));
+    } catch (const Error& error) {
+      const std::string path = fmt::format("local.mounts[{}].hostPath", i);
+      sources.report({path, error.what()});
+      sources.give_up_on(path);
+    }
+  }
+}
+
+}  // namespace
+
+ClusterFile read_cluster_file(const fs::path& path, const Overrides& overrides) {
+  const std::string label = path == "-" ? "<stdin>" : path.string();
+  const NodePtr root = parse_document(read_text(path), label);
+  SourceMap sources(label);
+  sources.record({.line = root->line});
+
+  ClusterFile file{read_any_form(*root, sources)};
+  if (const Strings dropped = drop_output_only(file.spec); !dropped.empty()) {
+    file.notes.push_back("these fields are output only, and are ignored: " + join(dropped, ", "));
+  }
+  apply_overrides(overrides, file.spec, sources);
+  locate_host_folders(file.spec, path.parent_path(), sources);
+  for (const Fault& fault : validate(file.spec)) sources.report(fault);
+  sources.throw_if_faulty();
+  return file;
+}
+
+}  // namespace hostler

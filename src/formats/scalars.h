@@ -1,0 +1,25 @@
+#pragma once
+
+#include <google/protobuf/descriptor.h>
+#include <google/protobuf/message.h>
+
+#include <string>
+#include <string_view>
+
+// Single values as people write them. A text that cannot be read is thrown as kInvalid, with advice.
+namespace hostler {
+
+// What all spellings of a key or an enum's name have in common: "machine_type" and "MachineType" are "machinetype".
+std::string fold(std::string_view name);
+
+const google::protobuf::EnumValueDescriptor& parse_enum(std::string_view text,
+                                                        const google::protobuf::EnumDescriptor& type);
+
+// False for a message that is written as a mapping, which durations and times are not.
+bool is_scalar(const google::protobuf::FieldDescriptor& field);
+
+// Sets the field or, if it is a list, adds to it.
+void store_scalar(const std::string& text, google::protobuf::Message& message,
+                  const google::protobuf::FieldDescriptor& field);
+
+}  // namespace hostler

@@ -1,0 +1,75 @@
+#include "formats/source_map.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace hostler {
+namespace {
+
+constexpr size_t kMostShown = 50;
+
+std::string dotted(const std::string& parent, const std::string& name) {
+  return parent.empty() ? name : parent + "." + name;
+}
+
+std::string parent_of(const std::string& path) {
+  const size_t last = path.find_last_of(".[");
+  return last == std::string::npos ? "" : path.substr(0, last);
+}
+
+}  // namespace
+
+Place Place::child(const std::string& name, const std::string& spelling, int child_line) const {
+  return {dotted(path, name), dotted(field, spelling), child_line};
+}
+
+const Place* SourceMap::find(const std::string& path) const {
+  const auto found = places_.find(path);
+  return found == places_.end() ? nullptr : &found->second;
+}
+
+void SourceMap::complain(const Place& place, std::string message) {
+  complaints_.push_back({place.line, place.field, std::move(message)});
+}
+
+void SourceMap::fail(const Place& place, std::string message) {
+  if (failed_.insert(place.path).second) complain(place, std::move(message));
+}
+
+void SourceMap::report(const Fault& fault) {
+  const Place* nearest = nullptr;
+  for (std::string path = fault.path;; path = parent_of(path)) {
+    if (failed_.contains(path)) return;
+    if (nearest == nullptr) nearest = find(path);
+    if (path.empty()) break;
+  }
+  Place place = nearest != nullptr ? *nearest : Place{.line = 1};
+  std::string missing = fault.path.substr(place.path.size());
+  if (place.field.empty() && missing.starts_with('.')) missing.erase(0, 1);
+  place.field += missing;
+  complain(place, fault.message);
+}
+
+bool SourceMap::wants_advice() const { return complaints_.size() < 4 * kMostShown; }
+
+void SourceMap::throw_if_faulty() {
+  if (complaints_.empty()) return;
+  std::ranges::stable_sort(complaints_, {}, &Complaint::line);
+  Strings lines;
+  for (const auto& [line, field, message] : complaints_) {
+    if (lines.size() == kMostShown) {
+      lines.push_back(
+          fmt::format("{}: and {}", file_, counted(std::ssize(complaints_) - std::ssize(lines), "more fault")));
+      break;
+    }
+    lines.push_back(fmt::format("{}{}{}", line == 0 ? "" : fmt::format("{}:{}: ", file_, line),
+                                field.empty() ? "" : field + ": ", message));
+  }
+  throw Error(ErrorKind::kInvalid, join(lines, "\n"));
+}
+
+}  // namespace hostler

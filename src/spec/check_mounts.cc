@@ -1,0 +1,114 @@
+#include <fmt/core.h>
+
+#include <array>
+#include <filesystem>
+
+#include "spec/checker.h"
+#include "spec/defaults.h"
+#include "spec/names.h"
+
+namespace hostler {
+namespace {
+
+using StorageConfigs = google::protobuf::RepeatedPtrField<model::StorageConfig>;
+
+constexpr std::array<std::string_view, 16> kSystemFolders{
+    "/usr", "/etc",   "/proc",  "/sys",    "/dev",     "/run",       "/bin",         "/sbin",
+    "/lib", "/lib32", "/lib64", "/libx32", "/var/log", "/var/spool", "/opt/hostler", "/var/lib/hostler"};
+
+bool is_within(std::string_view inner, std::string_view outer) {
+  return inner.starts_with(outer) && (inner.size() == outer.size() || inner[outer.size()] == '/');
+}
+
+// Empty if nothing is wrong.
+std::string mount_point_fault(const std::string& point) {
+  constexpr size_t kLongest = 255;
+  if (point.empty()) return "is required";
+  if (point.size() > kLongest) return fmt::format("is longer than {} characters", kLongest);
+  if (!is_word(point, "/._-")) return fmt::format("{} may hold only letters, digits and / . _ -", quote(point));
+  const std::string normal =
+      "/" + join(split_nonempty(std::filesystem::path("/" + point).lexically_normal().string(), '/'), "/");
+  if (normal == "/") return "cannot be /; choose a folder such as /data";
+  if (point != normal) {
+    return fmt::format("{} must be an absolute path in its plainest form; did you mean {}?", quote(point),
+                       quote(normal));
+  }
+  for (const std::string_view folder : kSystemFolders) {
+    if (is_within(point, folder) || is_within(folder, point)) {
+      return fmt::format("{} would cover files of {}, which the machine needs; choose a folder such as /data",
+                         quote(point), folder);
+    }
+  }
+  return {};
+}
+
+class MountChecker {
+ public:
+  MountChecker(const model::Cluster& spec, Checker& check)
+      : check_(check), storage_ids_(keys_of(spec.storage_resources())) {}
+
+  void check_host_mount(const std::string& path, const model::LocalMount& mount) {
+    const std::string& folder = mount.host_path();
+    if (check_.required(path + ".hostPath", !folder.empty()) &&
+        (!folder.starts_with('/') || printable(folder) != folder || folder.find('\n') != std::string::npos)) {
+      check_.fault(path + ".hostPath",
+                   fmt::format("{} must be an absolute path of printable characters", quote(folder)));
+    }
+    if (mount.local_mount() == kHomePath) {
+      check_.fault(path + ".localMount", "/home is the cluster's own storage; choose another folder, such as /work");
+    } else {
+      claim(path + ".localMount", mount.local_mount(), host_points_);
+    }
+  }
+
+  // After the host's mounts, which every machine has.
+  void check_group(const std::string& group, const StorageConfigs& configs) {
+    Ids points;
+    for (int i = 0; i < configs.size(); ++i) {
+      const std::string path = element(group + ".storageConfigs", i);
+      const std::string& point = configs[i].local_mount();
+      const bool known = check_.reference(path + ".id", configs[i].id(), storage_ids_, "storage resource");
+      if (host_points_.contains(point)) {
+        check_.fault(path + ".localMount", fmt::format("local.mounts also has a mount at {}", quote(point)));
+      } else if (claim(path + ".localMount", point, points) && known && point == kHomePath) {
+        check_home(path + ".id", configs[i].id());
+      }
+    }
+  }
+
+ private:
+  bool claim(const std::string& path, const std::string& point, Ids& taken) {
+    std::string message = mount_point_fault(point);
+    if (message.empty() && !taken.insert(point).second) message = fmt::format("{} is mounted twice", quote(point));
+    if (!message.empty()) check_.fault(path, message);
+    return message.empty();
+  }
+
+  void check_home(const std::string& path, const std::string& id) {
+    if (home_id_.empty()) home_id_ = id;
+    if (id != home_id_) {
+      check_.fault(path, fmt::format("every machine has the same /home, and elsewhere it is {}", quote(home_id_)));
+    }
+  }
+
+  Checker& check_;
+  Ids storage_ids_;
+  Ids host_points_;
+  std::string home_id_;
+};
+
+}  // namespace
+
+void check_mounts(const model::Cluster& spec, Checker& check) {
+  MountChecker mounts(spec, check);
+  for (int i = 0; i < spec.local().mounts_size(); ++i) {
+    mounts.check_host_mount(element("local.mounts", i), spec.local().mounts(i));
+  }
+  const model::SlurmOrchestrator& slurm = spec.orchestrator().slurm();
+  mounts.check_group("orchestrator.slurm.loginNodes", slurm.login_nodes().storage_configs());
+  for (int i = 0; i < slurm.node_sets_size(); ++i) {
+    mounts.check_group(element("orchestrator.slurm.nodeSets", i), slurm.node_sets(i).storage_configs());
+  }
+}
+
+}  // namespace hostler

@@ -1,0 +1,48 @@
+#include "spec/compute.h"
+
+#include "spec/defaults.h"
+#include "spec/names.h"
+
+namespace hostler {
+namespace {
+
+Compute reserved_compute(const model::Local& local, const model::NewReservedInstancesConfig& config) {
+  const std::string& name = config.reservation();
+  Compute compute{resolved::RESERVATION_BOUND, std::string(zone_in(name)), config.machine_type(), name};
+  auto described = local.reservations().find(name);
+  if (described == local.reservations().end()) described = local.reservations().find(std::string(last_name(name)));
+  if (described != local.reservations().end()) {
+    compute.described_by = described->first;
+    compute.machine_type = described->second.machine_type();
+  } else if (compute.machine_type.empty()) {
+    compute.machine_type = kDefaultReservedType;
+    compute.type_assumed = true;
+  }
+  return compute;
+}
+
+template <typename Config>
+Compute bought_compute(resolved::ProvisioningModel provisioning_model, const Config& config) {
+  return {provisioning_model, config.zone(), config.machine_type()};
+}
+
+}  // namespace
+
+Compute compute_of(const model::Cluster& spec, const model::ComputeResource& resource) {
+  const model::ComputeResourceConfig& config = resource.config();
+  switch (config.config_case()) {
+    case model::ComputeResourceConfig::kNewOnDemandInstances:
+      return bought_compute(resolved::ON_DEMAND, config.new_on_demand_instances());
+    case model::ComputeResourceConfig::kNewSpotInstances:
+      return bought_compute(resolved::SPOT, config.new_spot_instances());
+    case model::ComputeResourceConfig::kNewFlexStartInstances:
+      return bought_compute(resolved::FLEX_START, config.new_flex_start_instances());
+    case model::ComputeResourceConfig::kNewReservedInstances:
+      return reserved_compute(spec.local(), config.new_reserved_instances());
+    case model::ComputeResourceConfig::CONFIG_NOT_SET:
+      break;
+  }
+  return {};
+}
+
+}  // namespace hostler

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "proto/resolved.pb.h"
+
+// What Compute Engine's machine types are made of. A name that means nothing is thrown as kInvalid.
+namespace hostler {
+
+// In lower case, and without a leading "zones/Z/machineTypes/".
+std::string bare_machine_type(std::string_view machine_type);
+
+resolved::Shape shape_of(std::string_view machine_type);
+
+// The shape with the GPUs of "TYPE" or "TYPE:COUNT".
+resolved::Shape with_gpus(resolved::Shape shape, std::string_view gpus);
+
+}  // namespace hostler

@@ -1,0 +1,199 @@
+#include "spec/resolve.h"
+
+#include <map>
+
+#include "spec/compute.h"
+#include "spec/defaults.h"
+#include "spec/machine_types.h"
+#include "spec/notes.h"
+
+namespace hostler {
+namespace {
+
+// Storage ids by mount point. In this order a folder comes before those inside it.
+using Mounts = std::map<std::string, std::string>;
+
+std::string or_else(const std::string& given, const std::string& fallback) { return given.empty() ? fallback : given; }
+
+std::string runnable_script(std::string_view script) {
+  const std::string_view content = trim(script);
+  if (content.empty()) return {};
+  // The kernel sees "#!" only at the very start.
+  if (content.starts_with("#!")) return replace_all(script.substr(script.find('#')), "\r\n", "\n");
+  return "#!/bin/bash\n" + replace_all(script, "\r\n", "\n");
+}
+
+// A mount point that is taken keeps its storage.
+template <typename Group>
+void add_mounts(const Group& group, Mounts& mounts) {
+  for (const model::StorageConfig& config : group.storage_configs()) mounts.emplace(config.local_mount(), config.id());
+}
+
+resolved::Storage make_storage(resolved::Storage::Kind kind, const std::string& resource, bool existing) {
+  resolved::Storage storage;
+  storage.set_kind(kind);
+  storage.set_resource(resource);
+  storage.set_existing(existing);
+  return storage;
+}
+
+resolved::Storage storage_of(const model::StorageResourceConfig& config) {
+  using resolved::Storage;
+  switch (config.config_case()) {
+    case model::StorageResourceConfig::kNewFilestore:
+      return make_storage(Storage::FILESTORE, config.new_filestore().filestore(), false);
+    case model::StorageResourceConfig::kExistingFilestore:
+      return make_storage(Storage::FILESTORE, config.existing_filestore().filestore(), true);
+    case model::StorageResourceConfig::kNewBucket:
+      return make_storage(Storage::BUCKET, config.new_bucket().bucket(), false);
+    case model::StorageResourceConfig::kExistingBucket:
+      return make_storage(Storage::BUCKET, config.existing_bucket().bucket(), true);
+    case model::StorageResourceConfig::kNewLustre:
+      return make_storage(Storage::LUSTRE, config.new_lustre().lustre(), false);
+    case model::StorageResourceConfig::kExistingLustre:
+      return make_storage(Storage::LUSTRE, config.existing_lustre().lustre(), true);
+    case model::StorageResourceConfig::CONFIG_NOT_SET:
+      break;
+  }
+  return {};
+}
+
+class Resolver {
+ public:
+  Resolver(const model::Cluster& spec, const ResolveOptions& options)
+      : spec_(spec), slurm_(spec.orchestrator().slurm()), options_(options) {}
+
+  resolved::Cluster resolve() {
+    cluster_.set_name(spec_.name());
+    cluster_.set_provider(or_else(lower(spec_.provider()), kLocalProvider));
+    cluster_.set_project(spec_.project());
+    add_storage();
+    add_controller();
+    add_login_nodes();
+    for (const auto& node_set : slurm_.node_sets()) add_node_set(node_set);
+    add_partitions();
+    for (const auto& script : slurm_.prolog_bash_scripts()) cluster_.add_prolog_scripts(runnable_script(script));
+    for (const auto& script : slurm_.epilog_bash_scripts()) cluster_.add_epilog_scripts(runnable_script(script));
+    add_local_settings();
+    cluster_.mutable_owner()->set_login(options_.owner.login());
+    cluster_.mutable_owner()->set_ssh_public_key(std::string(trim(options_.owner.ssh_public_key())));
+    return std::move(cluster_);
+  }
+
+ private:
+  void add_storage() {
+    std::map<std::string, resolved::Storage> by_id;
+    for (const auto& [id, resource] : spec_.storage_resources()) by_id[id] = storage_of(resource.config());
+
+    Mounts everywhere;
+    add_mounts(slurm_.login_nodes(), everywhere);
+    for (const auto& node_set : slurm_.node_sets()) add_mounts(node_set, everywhere);
+    home_id_ = everywhere[kHomePath];
+    if (home_id_.empty()) {
+      home_id_ = "home";
+      for (int n = 2; by_id.contains(home_id_); ++n) home_id_ = "home-" + std::to_string(n);
+      by_id[home_id_] = make_storage(resolved::Storage::CONTROLLER_SHARE, spec_.name() + "-home", false);
+    }
+    for (auto& [id, storage] : by_id) {
+      storage.set_id(id);
+      *cluster_.add_storage() = std::move(storage);
+    }
+  }
+
+  template <typename Startup>
+  resolved::MachineGroup make_group(const std::string& id, const Compute& compute, const Startup& startup,
+                                    Mounts mounts) const {
+    resolved::MachineGroup group;
+    group.set_id(id);
+    group.set_provider(cluster_.provider());
+    group.set_zone(or_else(compute.zone, or_else(spec_.zone(), kDefaultZone)));
+    group.set_machine_type(bare_machine_type(compute.machine_type));
+    *group.mutable_shape() = shape_of(compute.machine_type);
+    group.set_provisioning_model(compute.provisioning_model);
+    group.set_reservation(compute.reservation);
+    if (!options_.skip_scripts) group.set_startup_script(runnable_script(startup.startup_script()));
+    group.set_startup_timeout_seconds(startup.has_startup_script_timeout()
+                                          ? static_cast<int>(startup.startup_script_timeout().seconds())
+                                          : kDefaultScriptSeconds);
+    mounts.emplace(kHomePath, home_id_);
+    for (const auto& [path, storage_id] : mounts) {
+      resolved::Mount* mount = group.add_mounts();
+      mount->set_storage_id(storage_id);
+      mount->set_path(path);
+    }
+    return group;
+  }
+
+  void add_controller() {
+    const Compute compute{resolved::ON_DEMAND, "", or_else(spec_.controller().machine_type(), kDefaultControllerType)};
+    *cluster_.mutable_controller() = make_group("controller", compute, spec_.controller(), {});
+    cluster_.mutable_controller()->set_static_count(1);
+  }
+
+  void add_login_nodes() {
+    const model::SlurmLoginNodes& login = slurm_.login_nodes();
+    Mounts mounts;
+    add_mounts(login, mounts);
+    if (mounts.empty()) {
+      for (const auto& node_set : slurm_.node_sets()) add_mounts(node_set, mounts);
+    }
+    const Compute compute{resolved::ON_DEMAND, login.zone(), or_else(login.machine_type(), kDefaultLoginType)};
+    *cluster_.mutable_login() = make_group("login", compute, login, std::move(mounts));
+    cluster_.mutable_login()->set_static_count(login.has_count() ? static_cast<int>(login.count()) : 1);
+  }
+
+  void add_node_set(const model::SlurmNodeSet& node_set) {
+    Mounts mounts;
+    add_mounts(node_set, mounts);
+    const Compute compute = compute_of(spec_, spec_.compute_resources().at(node_set.compute_id()));
+    resolved::MachineGroup& group = *cluster_.add_node_sets();
+    group = make_group(node_set.id(), compute, node_set.compute_instance(), std::move(mounts));
+    if (!node_set.gpus().empty()) *group.mutable_shape() = with_gpus(group.shape(), node_set.gpus());
+    group.set_static_count(static_cast<int>(node_set.static_node_count()));
+    group.set_dynamic_count(static_cast<int>(node_set.max_dynamic_node_count()));
+    group.set_suspend_seconds(node_set.has_suspend_time() ? static_cast<int>(node_set.suspend_time().seconds())
+                                                          : kDefaultSuspendSeconds);
+  }
+
+  void add_partitions() {
+    for (const model::SlurmPartition& given : slurm_.partitions()) {
+      resolved::Partition* partition = cluster_.add_partitions();
+      partition->set_id(given.id());
+      *partition->mutable_node_set_ids() = given.node_set_ids();
+    }
+    if (slurm_.partitions().empty() && !slurm_.node_sets().empty()) {
+      resolved::Partition* partition = cluster_.add_partitions();
+      partition->set_id(kDefaultPartition);
+      for (const auto& node_set : slurm_.node_sets()) partition->add_node_set_ids(node_set.id());
+    }
+    if (!cluster_.partitions().empty()) {
+      cluster_.set_default_partition(or_else(slurm_.default_partition(), cluster_.partitions(0).id()));
+    }
+  }
+
+  void add_local_settings() {
+    for (const model::LocalMount& given : spec_.local().mounts()) {
+      resolved::HostMount* mount = cluster_.add_host_mounts();
+      mount->set_host_path(given.host_path());
+      mount->set_path(given.local_mount());
+      mount->set_read_only(given.read_only());
+    }
+    cluster_.set_internet(spec_.local().internet());
+  }
+
+  const model::Cluster& spec_;
+  const model::SlurmOrchestrator& slurm_;
+  const ResolveOptions& options_;
+  resolved::Cluster cluster_;
+  std::string home_id_;
+};
+
+}  // namespace
+
+Resolution resolve(const model::Cluster& spec, const ResolveOptions& options) {
+  resolved::Cluster cluster = Resolver(spec, options).resolve();
+  Strings notes = notes_on(spec, cluster, options.skip_scripts);
+  return {std::move(cluster), std::move(notes)};
+}
+
+}  // namespace hostler

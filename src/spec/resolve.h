@@ -1,0 +1,24 @@
+#pragma once
+
+#include "base/text.h"
+#include "proto/model.pb.h"
+#include "proto/resolved.pb.h"
+
+namespace hostler {
+
+struct Resolution {
+  resolved::Cluster cluster;
+  // What the user should know: assumptions made, and settings without effect on this provider.
+  Strings notes;
+};
+
+struct ResolveOptions {
+  resolved::Owner owner;
+  // Leaves out the start-up scripts.
+  bool skip_scripts = false;
+};
+
+// Fills in every default of a valid spec. The uid and the generation are left to the director.
+Resolution resolve(const model::Cluster& spec, const ResolveOptions& options);
+
+}  // namespace hostler
