@@ -12,6 +12,7 @@ namespace {
 // Any other text that starts with a brace is a YAML flow mapping.
 bool is_json(std::string_view text) {
   text = trim(text);
+  if (text.starts_with("//") || text.starts_with("/*")) return true;
   if (!text.starts_with('{')) return false;
   text = trim(text.substr(1));
   return text.starts_with('"') || text.starts_with('}');
@@ -23,6 +24,9 @@ NodePtr parse_document(std::string_view text, const std::string& file) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.size() > kLargestDocument) throw Error(ErrorKind::kInvalid, file + ": the file is larger than 10 MB");
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  // YAML counts a lone CR as a line end, and yaml-cpp does not.
+  const std::string lines = replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
+  text = lines;
 
   TreeBuilder builder(file);
   if (const size_t good = clean_prefix(text); good < text.size()) {

@@ -111,7 +111,7 @@ class ShortFormReader {
     });
     if (!stated) {
       // With no telling which model was meant, no key contradicts it and none is missing.
-      sources_.give_up_on(path + ".machineType");
+      if (text_of(node, "machineType").empty()) sources_.give_up_on(path + ".machineType");
       for (size_t i = first_refused; i < keys.size(); ++i) sources_.give_up_on(keys[i].path);
     }
     binder_.bind_mapping(node, keys, place);

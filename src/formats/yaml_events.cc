@@ -86,16 +86,32 @@ class YamlEvents final : public YAML::EventHandler, private std::streambuf {
     if (error.msg == YAML::ErrorMsg::DOC_IN_SCALAR || error.msg == YAML::ErrorMsg::EOF_IN_SCALAR) {
       builder_.refuse(line_, "not valid YAML: a quote that opens here or below is never closed");
     }
-    const int last_line = static_cast<int>(std::ranges::count(text_, '\n')) - 1;
+    const int last_line = line_at(text_.size()) - 2;
     const int line = std::clamp(error.mark.line + 1, 1, last_line);
-    std::string cause = replace_all(printable(error.msg.substr(0, kLongestCause)), "\n", " ");
+    const std::string_view source = source_line(line);
+    std::string cause = fmt::format("{} at {}", replace_all(printable(error.msg.substr(0, kLongestCause)), "\n", " "),
+                                    quote(trim(source)));
     if (error.msg == YAML::ErrorMsg::END_OF_SEQ_FLOW || error.msg == YAML::ErrorMsg::END_OF_MAP_FLOW) {
       cause = fmt::format("the bracket on line {} lacks a comma or is never closed", builder_.open_line());
+    } else if (source.find('\t') < source.find_first_not_of(" \t")) {
+      cause = "this line is indented with a tab; use spaces";
+    } else if (const size_t found = text_.find(":\u00A0"); found != std::string::npos) {
+      builder_.refuse(line_at(found), "not valid YAML: a no-break space follows the colon; use a plain space");
     } else if (error.msg == YAML::ErrorMsg::END_OF_SEQ || error.msg == YAML::ErrorMsg::END_OF_MAP ||
                error.msg == YAML::ErrorMsg::MAP_VALUE) {
-      cause += "; check the indentation, which must be spaces, and quote a value that holds \": \"";
+      cause += "; check the indentation, and quote a value that holds \": \"";
     }
     builder_.refuse(line, "not valid YAML: " + cause);
+  }
+
+  int line_at(size_t offset) const {
+    return 1 + static_cast<int>(std::ranges::count(std::string_view(text_).substr(0, offset), '\n'));
+  }
+
+  std::string_view source_line(int line) const {
+    std::string_view rest = text_;
+    while (--line > 0) rest.remove_prefix(rest.find('\n') + 1);
+    return rest.substr(0, rest.find('\n'));
   }
 
   std::string text_;
