@@ -1,0 +1,29 @@
+cmake_minimum_required(VERSION 3.22)
+project(hostler VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# hostler waits on other programs, so -O2 would cost build time and gain nothing.
+if(NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-O1)
+endif()
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+hostler_protocol(model resolved machine agent steward holder api SERVICES agent steward holder)
+
+# A layer uses only the layers above it.
+hostler_layer(base hostler_proto)
+hostler_layer(net hostler_base)
+hostler_layer(store hostler_base SQLiteCpp sqlite3)
+hostler_layer(spec hostler_base)
+hostler_layer(formats hostler_spec yaml-cpp)
+hostler_layer(slurm hostler_spec)
+hostler_layer(providers hostler_spec hostler_net)
+hostler_layer(agent hostler_net)
+hostler_layer(steward hostler_providers hostler_slurm hostler_store)

@@ -1,0 +1,145 @@
+#include "agent/agent.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include <thread>
+
+#include "agent/accounts.h"
+#include "agent/logs.h"
+#include "agent/ordered_files.h"
+#include "agent/startup_script.h"
+#include "agent/steward_link.h"
+#include "agent/supervisor.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "base/machine_layout.h"
+
+namespace hostler::agent {
+namespace {
+
+// Lets a restarted agent look after the daemons while the steward is away.
+fs::path orders_file() { return fs::path(layout::kRun) / "orders"; }
+
+rpc::Daemon steward_daemon() {
+  rpc::Daemon daemon;
+  daemon.set_name("steward");
+  for (const char* word : {layout::kProgram, "internal", "steward"}) daemon.add_command(word);
+  return daemon;
+}
+
+class Agent {
+ public:
+  explicit Agent(bool controller) : controller_(controller) {
+    if (const auto saved = read_file_if_present(orders_file())) orders_.ParseFromString(*saved);
+    daemons_ = daemons_of(orders_);
+  }
+
+  [[noreturn]] void run() {
+    std::thread([this] { link_.listen(); }).detach();
+    while (true) {
+      rpc::AgentReport report;
+      Duration sleep = advance(report);
+      if (!link_.report(report)) sleep = std::min<Duration>(sleep, 1s);
+      wait(sleep);
+      if (Clock::now() >= next_rotation_) {
+        rotate_logs();
+        next_rotation_ = Clock::now() + 1min;
+      }
+    }
+  }
+
+ private:
+  // Daemons start only on a machine whose start-up script has succeeded.
+  std::vector<rpc::Daemon> daemons_of(const rpc::Orders& orders) const {
+    std::vector<rpc::Daemon> daemons;
+    if (controller_) daemons.push_back(steward_daemon());
+    if (fs::exists(started_marker_)) daemons.insert(daemons.end(), orders.daemons().begin(), orders.daemons().end());
+    return daemons;
+  }
+
+  void take_new_orders() {
+    const std::scoped_lock lock(mutex_);
+    if (!arrived_) return;
+    orders_ = std::move(*arrived_);
+    arrived_.reset();
+  }
+
+  void prepare() {
+    if (prepared_version_ == orders_.version()) return;
+    write_file(orders_file(), orders_.SerializeAsString(), {.mode = 0600});
+    apply_accounts(orders_, "/etc");
+    apply_files(orders_);
+    if (orders_.make_homes()) make_homes(orders_);
+    prepared_version_ = orders_.version();
+  }
+
+  Duration advance(rpc::AgentReport& report) {
+    take_new_orders();
+    report.set_orders_version(orders_.version());
+    std::string failure;
+    if (!orders_.version().empty()) {
+      try {
+        prepare();
+        script_.advance(orders_);
+        if (script_.succeeded() && !fs::exists(started_marker_)) write_file(started_marker_, "");
+        daemons_ = daemons_of(orders_);
+        failure = script_.failure();
+      } catch (const std::exception& error) {
+        failure = printable(error.what());
+      }
+    }
+    const Duration sleep = supervisor_.advance(daemons_);
+    supervisor_.report(daemons_, report);
+    if (orders_.version().empty()) {
+      report.set_phase(rpc::AgentReport::PREPARING);
+      report.set_message("waiting for orders");
+    } else if (!failure.empty()) {
+      report.set_phase(rpc::AgentReport::FAILED);
+      report.set_message(failure);
+      report.set_output(script_.failure().empty() ? "" : script_.output());
+    } else if (script_.process()) {
+      report.set_phase(rpc::AgentReport::RUNNING_SCRIPT);
+      report.set_message("running the start-up script");
+    }
+    return script_.process() || !failure.empty() ? std::min<Duration>(sleep, 1s) : sleep;
+  }
+
+  // Until new orders come or a process ends.
+  void wait(Duration limit) {
+    std::vector<pollfd> watched{{.fd = wake_.get(), .events = POLLIN}};
+    for (const int fd : supervisor_.process_fds()) watched.push_back({.fd = fd, .events = POLLIN});
+    if (const auto& script = script_.process()) watched.push_back({.fd = script->fd(), .events = POLLIN});
+    poll(watched.data(), watched.size(), static_cast<int>(limit.count()));
+    eventfd_t count = 0;
+    eventfd_read(wake_.get(), &count);
+  }
+
+  bool controller_;
+  fs::path started_marker_ = fs::path(layout::kRun) / "started";
+  Fd wake_{checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "make an event")};
+  std::mutex mutex_;
+  std::optional<rpc::Orders> arrived_;
+
+  rpc::Orders orders_;
+  std::string prepared_version_;
+  std::vector<rpc::Daemon> daemons_;
+  Clock::time_point next_rotation_;
+  StartupScript script_{layout::kRun, log_file("startup")};
+  Supervisor supervisor_{layout::kRun, layout::kLogs};
+  StewardLink link_{[this](rpc::Orders orders) {
+    const std::scoped_lock lock(mutex_);
+    arrived_ = std::move(orders);
+    eventfd_write(wake_.get(), 1);
+  }};
+};
+
+}  // namespace
+
+void run_agent(bool controller) {
+  make_folder(layout::kRun, 0755);
+  make_folder(layout::kLogs, 0755);
+  Agent(controller).run();
+}
+
+}  // namespace hostler::agent

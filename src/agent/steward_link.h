@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "proto/agent.pb.h"
+
+namespace hostler::agent {
+
+// The agent's side of the talk with the steward. It never gives up, and the agent works on without it.
+class StewardLink {
+ public:
+  explicit StewardLink(std::function<void(rpc::Orders)> on_orders);
+  ~StewardLink();
+
+  // Waits for the machine's credentials, then receives orders and answers requests for logs.
+  [[noreturn]] void listen();
+  // Sends the report if it is new. False if the steward has yet to get it.
+  bool report(const rpc::AgentReport& report);
+
+ private:
+  struct Connection;
+
+  void receive(std::string& known_version);
+  bool send_report();
+
+  std::function<void(rpc::Orders)> on_orders_;
+  std::mutex mutex_;
+  std::unique_ptr<Connection> connection_;
+  rpc::AgentReport report_;
+  bool delivered_ = false;
+};
+
+}  // namespace hostler::agent

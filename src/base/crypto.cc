@@ -1,0 +1,24 @@
+#include "base/crypto.h"
+
+#include <absl/strings/escaping.h>
+#include <openssl/sha.h>
+#include <sys/random.h>
+
+#include "base/error.h"
+
+namespace hostler {
+
+std::string random_hex(size_t bytes) {
+  std::string data(bytes, '\0');
+  checked(getrandom(data.data(), bytes, 0), "read random bytes");
+  return absl::BytesToHexString(data);
+}
+
+std::string fingerprint(std::string_view data) {
+  std::string digest(SHA256_DIGEST_LENGTH, '\0');
+  SHA256(reinterpret_cast<const unsigned char*>(data.data()), data.size(),
+         reinterpret_cast<unsigned char*>(digest.data()));
+  return absl::BytesToHexString(digest.substr(0, 8));
+}
+
+}  // namespace hostler

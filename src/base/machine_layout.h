@@ -1,0 +1,36 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+
+// Where things are on every machine of a cluster, whichever provider made it.
+namespace hostler::layout {
+
+inline constexpr const char* kProgram = "/opt/hostler/hostler";
+
+// Root's alone. On the controller it keeps Slurm's user away from the steward and the provider.
+inline constexpr const char* kPrivate = "/opt/hostler/private";
+inline constexpr const char* kCredentials = "/opt/hostler/private/credentials";
+inline constexpr const char* kStewardSocket = "/opt/hostler/private/link/steward.sock";
+inline constexpr const char* kFleetSocket = "/opt/hostler/private/fleet/fleet.sock";
+
+// On the controller these two outlive a reboot.
+inline constexpr const char* kState = "/var/lib/hostler";
+inline constexpr const char* kLogs = "/var/log/hostler";
+
+inline constexpr const char* kRun = "/run/hostler";
+inline constexpr const char* kHookSocket = "/run/hostler/hooks.sock";
+
+// The name in the certificate of every steward.
+inline constexpr const char* kStewardName = "steward";
+inline constexpr uint16_t kAgentHubPort = 6830;
+inline constexpr uint16_t kSshPort = 22;
+
+inline constexpr uid_t kSlurmUid = 401;
+inline constexpr uid_t kMungeUid = 402;
+inline constexpr uid_t kDatabaseUid = 403;
+inline constexpr uid_t kSshdUid = 404;
+inline constexpr uid_t kOwnerUid = 1000;
+
+}  // namespace hostler::layout

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/files.h"
+#include "base/time.h"
+
+namespace hostler {
+
+// A socket's address holds 107 characters. This names any path briefly, through its open folder.
+class ShortPath {
+ public:
+  explicit ShortPath(const fs::path& path);
+  const std::string& string() const { return short_; }
+
+ private:
+  Fd folder_;
+  std::string short_;
+};
+
+// Replaces a socket left at the path.
+Fd listen_unix(const fs::path& path, mode_t mode);
+// Empty if nothing listens there.
+Fd connect_unix(const fs::path& path);
+Fd connect_tcp(const std::string& ipv4_address, uint16_t port, Duration limit);
+
+// Accepts for ever, and gives each connection a thread. What a handler throws is logged.
+[[noreturn]] void serve_connections(const Fd& listener, const std::function<void(Fd)>& handle);
+
+// Each later read or write fails after this long.
+void set_timeout(int socket, Duration limit);
+// Without the line end. Reads nothing beyond it.
+std::string read_line(int socket, size_t longest);
+
+void send_descriptor(int socket, int fd);
+// Empty if the peer sent something else, or closed.
+Fd receive_descriptor(int socket);
+
+}  // namespace hostler

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+namespace hostler {
+
+struct SshKey {
+  std::string private_key;
+  // One line, without its end.
+  std::string public_key;
+};
+
+// Ed25519, in OpenSSH's formats.
+SshKey make_ssh_key(const std::string& comment);
+
+}  // namespace hostler

@@ -1,0 +1,65 @@
+#include "providers/local/holder.h"
+
+#include "base/error.h"
+#include "base/process.h"
+#include "net/rpc.h"
+#include "proto/holder.grpc.pb.h"
+#include "providers/local/sandboxes.h"
+
+namespace hostler::local {
+namespace {
+
+using google::protobuf::Empty;
+
+class HolderService : public rpc::Holder::Service {
+ public:
+  grpc::Status CreateMachine(grpc::ServerContext*, const rpc::MachineRequest* request, Empty*) override {
+    return answer([&] { sandboxes_.create_machine(*request); });
+  }
+
+  grpc::Status DeleteMachine(grpc::ServerContext*, const rpc::MachineName* request, Empty*) override {
+    return answer([&] { sandboxes_.delete_machine(request->name()); });
+  }
+
+  grpc::Status ListMachines(grpc::ServerContext*, const Empty*, rpc::MachineList* reply) override {
+    return answer([&] {
+      for (rpc::Machine& machine : sandboxes_.list_machines()) *reply->add_machines() = std::move(machine);
+    });
+  }
+
+  grpc::Status ReadConsole(grpc::ServerContext*, const rpc::MachineName* request, rpc::Console* reply) override {
+    return answer([&] { reply->set_text(sandboxes_.read_console(request->name())); });
+  }
+
+ private:
+  Sandboxes sandboxes_;
+};
+
+// The request is "MACHINE PORT". The reply is a line with the error, or an empty line and the connection.
+void dial(const Fd& client) {
+  set_timeout(client.get(), 10s);
+  const Strings request = split(read_line(client.get(), 100), ' ');
+  Fd connection;
+  try {
+    connection = connect_tcp(Sandboxes::address_of(request.at(0)), std::stoi(request.at(1)), 5s);
+  } catch (const Error& error) {
+    write_all(client.get(), std::string(error.what()) + "\n");
+    return;
+  }
+  write_all(client.get(), "\n");
+  send_descriptor(client.get(), connection.get());
+}
+
+}  // namespace
+
+void run_holder() {
+  Sandboxes::prepare_cluster();
+  run_as_init([] {
+    const Fd dial_listener = listen_unix(holder_view().dial_socket(), 0666);
+    HolderService service;
+    const auto server = serve_unix(holder_view().fleet_socket(), service);
+    serve_connections(dial_listener, dial);
+  });
+}
+
+}  // namespace hostler::local

@@ -1,0 +1,39 @@
+#include "providers/local/holder_client.h"
+
+#include "net/rpc.h"
+#include "proto/holder.grpc.pb.h"
+
+namespace hostler::local {
+namespace {
+
+using Stub = rpc::Holder::Stub;
+
+template <typename Method, typename Request>
+auto ask(const fs::path& socket, Method method, const Request& request) {
+  const UnixChannel channel(socket, "the cluster's holder process");
+  Stub stub(channel.get());
+  return call(stub, method, request, 180s);
+}
+
+rpc::MachineName named(const std::string& name) {
+  rpc::MachineName request;
+  request.set_name(name);
+  return request;
+}
+
+}  // namespace
+
+void HolderClient::create_machine(const rpc::MachineRequest& request) { ask(socket_, &Stub::CreateMachine, request); }
+
+void HolderClient::delete_machine(const std::string& name) { ask(socket_, &Stub::DeleteMachine, named(name)); }
+
+std::vector<rpc::Machine> HolderClient::list_machines() {
+  const rpc::MachineList list = ask(socket_, &Stub::ListMachines, google::protobuf::Empty());
+  return {list.machines().begin(), list.machines().end()};
+}
+
+std::string HolderClient::read_console(const std::string& name) {
+  return ask(socket_, &Stub::ReadConsole, named(name)).text();
+}
+
+}  // namespace hostler::local

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "providers/provider.h"
+
+namespace hostler::local {
+
+// A local cluster's machines, through its holder. Throws kTransient while that is not running.
+class HolderClient : public Fleet {
+ public:
+  explicit HolderClient(fs::path socket) : socket_(std::move(socket)) {}
+
+  void create_machine(const rpc::MachineRequest& request) override;
+  void delete_machine(const std::string& name) override;
+  std::vector<rpc::Machine> list_machines() override;
+  std::string read_console(const std::string& name) override;
+
+ private:
+  fs::path socket_;
+};
+
+}  // namespace hostler::local

@@ -1,0 +1,122 @@
+#include "providers/local/local_provider.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "base/process.h"
+#include "net/socket.h"
+#include "proto/holder.pb.h"
+#include "spec/machines.h"
+
+namespace hostler::local {
+
+LocalProvider::LocalProvider(resolved::Cluster cluster, const ProviderSite& site)
+    : cluster_(std::move(cluster)),
+      site_(site),
+      folder_(director_view(site.home, cluster_.uid())),
+      holder_(folder_.fleet_socket()) {}
+
+bool LocalProvider::holder_runs() const { return lock_holder(folder_.holder_lock()).has_value(); }
+
+void LocalProvider::delete_machine(const std::string& name) {
+  if (holder_runs()) holder_.delete_machine(name);
+}
+
+std::vector<rpc::Machine> LocalProvider::list_machines() {
+  return holder_runs() ? holder_.list_machines() : std::vector<rpc::Machine>();
+}
+
+void LocalProvider::make_folders() const {
+  make_folder(folder_.root.parent_path(), 0700);
+  make_folder(folder_.root, 0777);
+  make_folder(folder_.root / "storage", 0755);
+  make_folder(folder_.existing_storage, 0755);
+}
+
+void LocalProvider::create_network() {
+  make_folders();
+  rpc::HolderSettings settings;
+  settings.set_controller(controller_name(cluster_));
+  *settings.mutable_storage() = cluster_.storage();
+  *settings.mutable_host_mounts() = cluster_.host_mounts();
+  settings.set_internet(cluster_.internet());
+  if (const std::string json = to_json(settings); read_file_if_present(folder_.settings()) != json) {
+    write_file(folder_.settings(), json);
+  }
+
+  // A holder that was just killed keeps its lock for a moment, so it may take a second launch.
+  int launches = 0;
+  const bool answers = poll_until(30s, [&] {
+    if (holder_runs()) return static_cast<bool>(connect_unix(folder_.fleet_socket()));
+    if (launches++ == 2) {
+      throw Error(ErrorKind::kFailed, "the cluster's holder process ended: " + tail_file(folder_.log(), 5),
+                  "Run `hostler doctor`.");
+    }
+    const RunResult launch = run({.argv = {site_.program, "internal", "launch", site_.home, cluster_.uid()}});
+    if (!launch.ok) throw Error(ErrorKind::kFailed, printable(trim(launch.err)), "Run `hostler doctor`.");
+    return false;
+  });
+  if (!answers) throw Error(ErrorKind::kTransient, "the cluster's holder process does not answer");
+}
+
+void LocalProvider::create_storage(const resolved::Storage& storage) {
+  make_folders();
+  make_folder(folder_.storage(storage), 0777);
+}
+
+std::string LocalProvider::storage_location(const resolved::Storage& storage) {
+  return folder_.storage(storage) / "data";
+}
+
+Fd LocalProvider::connect(const std::string& machine, uint16_t port) {
+  const Fd holder = connect_unix(folder_.dial_socket());
+  if (!holder) throw Error(ErrorKind::kTransient, "the cluster's holder process does not answer");
+  set_timeout(holder.get(), 10s);
+  write_all(holder.get(), fmt::format("{} {}\n", machine, port));
+  const std::string failure = read_line(holder.get(), 1000);
+  Fd connection = failure.empty() ? receive_descriptor(holder.get()) : Fd();
+  if (!connection) throw Error(ErrorKind::kTransient, fmt::format("cannot reach {}: {}", machine, failure));
+  return connection;
+}
+
+void LocalProvider::stop_holder() const {
+  const Fd launch_lock = open_file(folder_.launch_lock(), O_RDWR | O_CREAT, 0600);
+  const bool stopped = poll_until(60s, [&] {
+    const auto pid = lock_holder(folder_.holder_lock());
+    if (!pid) return flock(launch_lock.get(), LOCK_EX | LOCK_NB) == 0;
+    // Asked again, in case the id went to another process meanwhile.
+    if (auto holder = Process::attach(*pid); holder && lock_holder(folder_.holder_lock()) == pid) holder->stop(0ms);
+    return false;
+  });
+  if (!stopped) throw Error(ErrorKind::kTransient, "the cluster's processes do not end");
+}
+
+std::string LocalProvider::keep(const resolved::Storage& storage) const {
+  resolved::Storage kept = storage;
+  if (fs::exists(folder_.kept_storage(kept))) kept.set_resource(kept.resource() + "-" + cluster_.uid().substr(0, 8));
+  fs::rename(folder_.storage(storage), folder_.kept_storage(kept));
+  const char* kind = kept.kind() == resolved::Storage::BUCKET   ? "Bucket: {bucket"
+                     : kept.kind() == resolved::Storage::LUSTRE ? "Lustre: {lustre"
+                                                                : "Filestore: {filestore";
+  return fmt::format("Kept {} in {}. A cluster file reaches it with `existing{}: {}}}`.", storage.id(),
+                     (folder_.kept_storage(kept) / "data").string(), kind, kept.resource());
+}
+
+Strings LocalProvider::destroy(bool keep_storage) {
+  Strings notes;
+  if (!fs::exists(folder_.root)) return notes;
+  stop_holder();
+  for (const resolved::Storage& storage : cluster_.storage()) {
+    if (keep_storage && !storage.existing() && fs::exists(folder_.storage(storage))) notes.push_back(keep(storage));
+  }
+  // Where namespaces never worked, all the files are still the caller's.
+  std::error_code not_ours;
+  fs::remove_all(folder_.root, not_ours);
+  if (not_ours) run_checked({.argv = {site_.program, "internal", "erase", folder_.root}, .timeout = 1h});
+  return notes;
+}
+
+}  // namespace hostler::local

@@ -1,0 +1,126 @@
+#include "providers/local/prerequisites.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <set>
+
+#include "base/crypto.h"
+#include "base/error.h"
+#include "base/process.h"
+#include "providers/local/id_map.h"
+
+namespace hostler::local {
+namespace {
+
+api::Finding finding(const std::string& check, bool ok, const std::string& message, const std::string& remedy = {}) {
+  api::Finding result;
+  result.set_check(check);
+  result.set_ok(ok);
+  result.set_message(message);
+  result.set_remedy(remedy);
+  return result;
+}
+
+api::Finding check_programs(const HostFacts& host, const CheckScope& scope) {
+  std::vector<std::pair<std::string, std::string>> needed{{"runc", "runc"},
+                                                          {"ip", "iproute2"},
+                                                          {"setpriv", "util-linux"},
+                                                          {"sudo", "sudo"},
+                                                          {"ssh", "openssh-client"},
+                                                          {"ssh-keygen", "openssh-client"},
+                                                          {"sshd", "openssh-server"},
+                                                          {"slurmctld", "slurmctld"},
+                                                          {"slurmd", "slurmd"},
+                                                          {"slurmdbd", "slurmdbd"},
+                                                          {"scontrol", "slurm-client"},
+                                                          {"mariadbd", "mariadb-server-core"},
+                                                          {"mariadb-install-db", "mariadb-server-core"}};
+  if (!host.has_program("sackd")) needed.emplace_back("munged", "munge");
+  if (!host.root) needed.emplace_back("newuidmap", "uidmap");
+  if (scope.internet) needed.emplace_back("slirp4netns", "slirp4netns");
+  Strings missing;
+  std::set<std::string> packages;
+  for (const auto& [program, package] : needed) {
+    if (host.has_program(program)) continue;
+    missing.push_back(program);
+    packages.insert(package);
+  }
+  if (missing.empty()) return finding("packages", true, "runc, Slurm, MariaDB and OpenSSH are installed");
+  return finding("packages", false, "not installed: " + join(missing, ", "),
+                 "sudo apt-get install --no-install-recommends " + join(packages, " "));
+}
+
+api::Finding check_ids(const HostFacts& host) {
+  try {
+    host.find_subordinate_ids();
+    return finding("subordinate ids", true, "65,536 user and group ids are available");
+  } catch (const Error& error) {
+    return finding("subordinate ids", false, error.what(), error.hint());
+  }
+}
+
+std::string apparmor_remedy(const fs::path& program) {
+  const std::string profile = fmt::format(
+      "abi <abi/4.0>, profile hostler \"{}\" flags=(unconfined) {{ userns, }}", program.string());
+  return fmt::format("echo {} | sudo tee /etc/apparmor.d/hostler && sudo apparmor_parser -r /etc/apparmor.d/hostler",
+                     shell_quote(profile));
+}
+
+api::Finding check_namespaces(const HostFacts& host, const CheckScope& scope) {
+  const std::string check = "user namespaces";
+  if (host.sysctl("user/max_user_namespaces") == "0") {
+    return finding(check, false, "the kernel allows none", "sudo sysctl -w user.max_user_namespaces=15000");
+  }
+  if (!host.root && host.sysctl("kernel/unprivileged_userns_clone") == "0") {
+    return finding(check, false, "only root may make them", "sudo sysctl -w kernel.unprivileged_userns_clone=1");
+  }
+  const bool apparmor = !host.root && host.sysctl("kernel/apparmor_restrict_unprivileged_userns") == "1";
+  try {
+    if (scope.thorough || apparmor) host.try_namespaces();
+    return finding(check, true, "namespaces and overlays can be made");
+  } catch (const Error& error) {
+    if (apparmor) return finding(check, false, "AppArmor keeps hostler from using them", apparmor_remedy(host.program));
+    return finding(check, false, error.what(),
+                   "Use Linux 5.11 or later outside a container, with HOSTLER_HOME on a local file system.");
+  }
+}
+
+void try_namespaces_in(const ProviderSite& site) {
+  const fs::path folder = site.home / ("probe-" + random_hex(4));
+  make_folder(folder, 0777);
+  const RunResult probe = run({.argv = {site.program, "internal", "try-namespaces", folder}});
+  std::error_code not_ours;
+  fs::remove_all(folder, not_ours);
+  if (not_ours) run({.argv = {site.program, "internal", "erase", folder}});
+  if (!probe.ok) throw Error(ErrorKind::kDenied, printable(trim(probe.err)));
+}
+
+}  // namespace
+
+HostFacts this_host(const ProviderSite& site) {
+  return {.has_program = [](const std::string& program) { return find_program(program).has_value(); },
+          .sysctl = [](const std::string& path) {
+            return std::string(trim(access(("/proc/sys/" + path).c_str(), R_OK) == 0 ? read_file("/proc/sys/" + path) : ""));
+          },
+          .find_subordinate_ids = [] { caller_id_map(CallerMapping::kNone); },
+          .try_namespaces = [site] { try_namespaces_in(site); },
+          .root = getuid() == 0,
+          .can_open_tun = access("/dev/net/tun", R_OK | W_OK) == 0,
+          .program = own_program()};
+}
+
+std::vector<api::Finding> check_prerequisites(const HostFacts& host, const CheckScope& scope) {
+  std::vector<api::Finding> findings{check_programs(host, scope), check_ids(host)};
+  // Namespaces cannot be tried without the ids and the program that maps them.
+  if (findings.back().ok() && (host.root || host.has_program("newuidmap"))) {
+    findings.push_back(check_namespaces(host, scope));
+  }
+  if (scope.internet && !host.can_open_tun) {
+    findings.push_back(finding("internet", false, "local.internet needs /dev/net/tun, which this user cannot open",
+                               "sudo modprobe tun; sudo chmod 666 /dev/net/tun"));
+  }
+  return findings;
+}
+
+}  // namespace hostler::local

@@ -1,0 +1,183 @@
+#include "providers/local/sandboxes.h"
+
+#include <fmt/core.h>
+#include <sys/mount.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "base/machine_layout.h"
+#include "proto/holder.pb.h"
+#include "providers/local/base_image.h"
+#include "providers/local/namespaces.h"
+#include "providers/local/network.h"
+#include "providers/local/runc_config.h"
+
+namespace hostler::local {
+namespace {
+
+constexpr const char* kHostSudo = "/usr/bin/sudo";
+
+fs::path scratch(const char* name) { return fs::path(kHolderScratch) / name; }
+
+rpc::HolderSettings read_settings() { return from_json<rpc::HolderSettings>(read_file(holder_view().settings())); }
+
+// One machine's files. The name is checked because it comes from the steward and becomes part of paths.
+struct Sandbox {
+  explicit Sandbox(const std::string& name) : bundle(scratch("machines") / name), disk(holder_view().machine_disks() / name) {
+    if (name.empty() || name.size() > 63 || name.front() == '-' ||
+        name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos) {
+      throw Error(ErrorKind::kInvalid, quote(name) + " is not a machine's name");
+    }
+  }
+
+  std::optional<Process> process() const { return Process::recall(read_file_if_present(bundle / "process").value_or("")); }
+  fs::path console() const { return disk / "console"; }
+
+  void remove() const {
+    if (auto running = process()) running->stop(0ms);
+    // runc knows of a sandbox whose making was cut short.
+    if (!fs::exists(bundle / "process") && fs::exists(bundle / "runc/machine")) {
+      run({.argv = {"runc", "--root", bundle / "runc", "--rootless=true", "delete", "--force", "machine"}});
+    }
+    umount2((bundle / "root").c_str(), MNT_DETACH);
+    fs::remove_all(disk);
+    fs::remove_all(bundle);
+  }
+
+  fs::path bundle;
+  fs::path disk;
+};
+
+Bind storage_bind(const resolved::Mount& mount, const rpc::HolderSettings& settings) {
+  const auto storage = std::ranges::find(settings.storage(), mount.storage_id(), &resolved::Storage::id);
+  if (storage == settings.storage().end()) {
+    throw Error(ErrorKind::kInvalid, "the cluster has no storage " + quote(mount.storage_id()));
+  }
+  const fs::path data = holder_view().storage(*storage) / "data";
+  // Homes are made by root. Any other new folder is for everyone, as /tmp is.
+  if (!fs::exists(data)) make_folder(data, mount.path() == "/home" ? 0755 : 01777);
+  return {data, mount.path()};
+}
+
+std::vector<Bind> binds_for(const rpc::MachineRequest& request, const rpc::HolderSettings& settings) {
+  const ClusterFolder cluster = holder_view();
+  std::vector<Bind> binds;
+  for (const std::string& folder : system_folders()) binds.push_back({folder, folder, true});
+  binds.push_back({scratch("sudo"), kHostSudo, true});
+  binds.push_back({cluster.program(), layout::kProgram, true});
+  // Slurm takes only a device for a GPU.
+  for (int i = 0; i < request.shape().gpu_count(); ++i) {
+    binds.push_back({"/dev/null", fmt::format("/dev/nvidia{}", i), true});
+  }
+  for (const resolved::Mount& mount : request.mounts()) binds.push_back(storage_bind(mount, settings));
+  if (request.name() == settings.controller()) {
+    binds.push_back({cluster.controller_disk() / "state", layout::kState});
+    binds.push_back({cluster.controller_disk() / "log", layout::kLogs});
+    binds.push_back({cluster.steward_socket().parent_path(), fs::path(layout::kStewardSocket).parent_path()});
+    binds.push_back({cluster.fleet_socket().parent_path(), fs::path(layout::kFleetSocket).parent_path(), true});
+  } else {
+    for (int i = 0; i < settings.host_mounts_size(); ++i) {
+      binds.push_back({host_mount_point(i), settings.host_mounts(i).path(), settings.host_mounts(i).read_only()});
+    }
+  }
+  // A folder is mounted before those inside it.
+  std::ranges::stable_sort(binds, {}, &Bind::target);
+  return binds;
+}
+
+void start(const Sandbox& sandbox, const rpc::MachineRequest& request) {
+  const rpc::HolderSettings settings = read_settings();
+  const fs::path root = sandbox.bundle / "root";
+  mount_overlay(scratch("base"), sandbox.disk, root);
+  if (!request.credentials().empty()) {
+    write_file(root / fs::path(layout::kCredentials).relative_path(), request.credentials(), {.mode = 0600});
+  }
+  write_file(root / "etc/hostname", request.name() + "\n");
+  write_file(sandbox.bundle / "address", request.address());
+
+  const Fd network = make_machine_network(request.address());
+  const bool controller = request.name() == settings.controller();
+  write_file(sandbox.bundle / "config.json",
+             runc_config({.hostname = request.name(),
+                          .command = {layout::kProgram, "internal", controller ? "controller-agent" : "agent"},
+                          .network_namespace = fmt::format("/proc/{}/fd/{}", getpid(), network.get()),
+                          .binds = binds_for(request, settings),
+                          .protect_devices = !settings.host_mounts().empty()}));
+  // Without --no-new-keyring, the 201st sandbox fails on the kernel's key quota.
+  Process runc = Process::spawn_logged(
+      {.argv = {"runc", "--root", sandbox.bundle / "runc", "--rootless=true", "run", "--detach", "--no-new-keyring",
+                "--bundle", sandbox.bundle, "--pid-file", sandbox.bundle / "pid", "machine"}},
+      sandbox.console());
+  if (!runc.wait(120s)) runc.kill_group();
+  // The sandbox has its own copy, and every later one would copy this too.
+  umount2(root.c_str(), MNT_DETACH);
+  const auto first = runc.succeeded() ? Process::attach(std::stoi(read_file(sandbox.bundle / "pid"))) : std::nullopt;
+  if (!first) throw Error(ErrorKind::kFailed, "the sandbox did not start: " + tail_file(sandbox.console(), 3));
+  write_file(sandbox.bundle / "process", first->token());
+}
+
+}  // namespace
+
+Sandboxes::Claim::Claim(Sandboxes& sandboxes, std::string name) : sandboxes_(sandboxes), name_(std::move(name)) {
+  std::unique_lock lock(sandboxes_.mutex_);
+  sandboxes_.released_.wait(lock, [this] { return sandboxes_.claimed_.insert(name_).second; });
+}
+
+Sandboxes::Claim::~Claim() {
+  const std::scoped_lock lock(sandboxes_.mutex_);
+  sandboxes_.claimed_.erase(name_);
+  sandboxes_.released_.notify_all();
+}
+
+void Sandboxes::prepare_cluster() {
+  const ClusterFolder cluster = holder_view();
+  const bool internet = read_settings().internet();
+  set_up_router(internet);
+  build_base_image(scratch("base"), internet);
+  // The host's sudo belongs to an id that is not mapped here, and so refuses to run.
+  fs::copy_file(kHostSudo, scratch("sudo"));
+  fs::permissions(scratch("sudo"), static_cast<fs::perms>(04755));
+  fs::remove_all(cluster.machine_disks());
+  for (const fs::path& folder : {scratch("machines"), cluster.machine_disks(), cluster.controller_disk() / "state",
+                                 cluster.controller_disk() / "log", cluster.steward_socket().parent_path(),
+                                 cluster.fleet_socket().parent_path()}) {
+    fs::create_directories(folder);
+  }
+}
+
+void Sandboxes::create_machine(const rpc::MachineRequest& request) {
+  const Sandbox sandbox(request.name());
+  const Claim claim(*this, request.name());
+  if (sandbox.process()) return;
+  sandbox.remove();
+  start(sandbox, request);
+}
+
+void Sandboxes::delete_machine(const std::string& name) {
+  const Sandbox sandbox(name);
+  const Claim claim(*this, name);
+  sandbox.remove();
+}
+
+std::vector<rpc::Machine> Sandboxes::list_machines() {
+  std::vector<rpc::Machine> machines;
+  for (const auto& entry : fs::directory_iterator(scratch("machines"))) {
+    rpc::Machine& machine = machines.emplace_back();
+    machine.set_name(entry.path().filename());
+    machine.set_running(Sandbox(machine.name()).process().has_value());
+  }
+  return machines;
+}
+
+std::string Sandboxes::read_console(const std::string& name) { return tail_file(Sandbox(name).console(), 30); }
+
+std::string Sandboxes::address_of(const std::string& name) {
+  const Sandbox sandbox(name);
+  if (!sandbox.process()) throw Error(ErrorKind::kNotFound, name + " is not running");
+  return read_file(sandbox.bundle / "address");
+}
+
+}  // namespace hostler::local

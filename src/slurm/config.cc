@@ -1,0 +1,217 @@
+#include "slurm/config.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/machine_layout.h"
+#include "base/process.h"
+#include "spec/machines.h"
+
+namespace hostler::slurm {
+namespace {
+
+constexpr const char* kHeader = "# Written by hostler from the cluster file. Changes made here are lost.";
+
+std::string as_file(const Strings& lines) { return fmt::format("{}\n{}\n", kHeader, join(lines, "\n")); }
+
+void append(Strings& lines, const Strings& more) { lines.insert(lines.end(), more.begin(), more.end()); }
+
+std::string all_nodes(const resolved::Cluster& cluster, const resolved::MachineGroup& set) {
+  return node_range(cluster, set, 0, set.static_count() + set.dynamic_count());
+}
+
+// The kernel takes some of a machine's memory, and a node that reports less than it was given is drained.
+int schedulable_memory_mib(const resolved::Shape& shape) {
+  return shape.memory_mib() - std::min(shape.memory_mib() / 4, 256 + (shape.memory_mib() / 25));
+}
+
+std::string auth_type(const Installation& installation) {
+  return installation.auth == Auth::kMunge ? "munge" : "slurm";
+}
+
+Strings daemon_lines(const resolved::Cluster& cluster, const Installation& installation) {
+  return {
+      "ClusterName=" + cluster.name(),
+      "SlurmctldHost=" + controller_name(cluster),
+      "SlurmUser=slurm",
+      "AuthType=auth/" + auth_type(installation),
+      "CredType=cred/" + auth_type(installation),
+      fmt::format("StateSaveLocation={}", kStateFolder),
+      fmt::format("SlurmdSpoolDir={}", kSpoolFolder),
+      fmt::format("SlurmctldPidFile={}/slurmctld.pid", kPidFolder),
+      fmt::format("SlurmdPidFile={}/slurmd.pid", kPidFolder),
+      fmt::format("SlurmctldLogFile={}/slurmctld.log", layout::kLogs),
+      fmt::format("SlurmdLogFile={}/slurmd.log", layout::kLogs),
+      "MailProg=/bin/true",
+      "ReturnToService=2",
+      // No message is relayed through another node, which may be about to go.
+      "TreeWidth=65533",
+      "SlurmctldParameters=cloud_dns,power_save_interval=1",
+      // A sandbox has no cgroups of its own, and claims a shape that the host lacks.
+      "ProctrackType=proctrack/linuxproc",
+      "TaskPlugin=task/none",
+      "SlurmdParameters=config_overrides",
+  };
+}
+
+Strings job_lines(const resolved::Cluster& cluster, const Installation& installation) {
+  Strings lines{
+      "SelectType=select/cons_tres",
+      "SelectTypeParameters=CR_Core_Memory",
+      "SchedulerParameters=batch_sched_delay=0,bf_continue,nohold_on_prolog_fail,salloc_wait_nodes",
+      "GresTypes=gpu",
+      installation.pmix ? "MpiDefault=pmix" : "MpiDefault=none",
+      "AccountingStorageType=accounting_storage/slurmdbd",
+      "AccountingStorageHost=" + controller_name(cluster),
+      "AccountingStorageTRES=gres/gpu",
+      "AccountingStoreFlags=job_comment",
+      "JobAcctGatherType=jobacct_gather/linux",
+  };
+  if (!cluster.prolog_scripts().empty()) {
+    append(lines, {fmt::format("Prolog={}/prolog", kHookFolder), "PrologFlags=Alloc"});
+  }
+  if (!cluster.epilog_scripts().empty()) lines.push_back(fmt::format("Epilog={}/epilog", kHookFolder));
+  return lines;
+}
+
+Strings power_saving_lines(const resolved::Cluster& cluster, const Installation& installation) {
+  if (slurm_suspend_seconds(cluster) == 0) return {};
+  Strings static_nodes;
+  int boot_limit = 0;
+  for (const auto& set : cluster.node_sets()) {
+    if (set.static_count() > 0) static_nodes.push_back(node_range(cluster, set, 0, set.static_count()));
+    boot_limit = std::max(boot_limit, boot_limit_seconds(set));
+  }
+  Strings lines{
+      fmt::format("ResumeProgram={}/nudge", kHookFolder),
+      fmt::format("ResumeFailProgram={}/nudge", kHookFolder),
+      fmt::format("SuspendProgram={}/nudge", kHookFolder),
+      // Slurm looks at a job on new nodes every 30 s, and when this program ends.
+      fmt::format("PrologSlurmctld={}/await-nodes", kHookFolder),
+      fmt::format("SuspendTime={}", slurm_suspend_seconds(cluster)),
+      "SuspendTimeout=2",
+      // The steward, which knows the cause, gives up first. The setting holds 16 bits.
+      fmt::format("ResumeTimeout={}", std::min(boot_limit + 60, 65000)),
+      "ResumeRate=0",
+      "SuspendRate=0",
+  };
+  if (!static_nodes.empty()) lines.push_back("SuspendExcNodes=" + join(static_nodes, ","));
+  if (installation.hides_cloud_nodes) lines.emplace_back("PrivateData=cloud");
+  return lines;
+}
+
+Strings node_lines(const resolved::Cluster& cluster, const resolved::MachineGroup& set) {
+  const resolved::Shape& shape = set.shape();
+  std::string settings =
+      fmt::format("CPUs={} Sockets={} CoresPerSocket={} ThreadsPerCore={} RealMemory={}", shape.cpus(), shape.sockets(),
+                  shape.cpus() / shape.sockets() / shape.threads_per_core(), shape.threads_per_core(),
+                  schedulable_memory_mib(shape));
+  if (shape.gpu_count() > 0) settings += fmt::format(" Gres=gpu:{}:{}", shape.gpu_type(), shape.gpu_count());
+  Strings lines;
+  if (set.static_count() > 0) {
+    lines.push_back(fmt::format("NodeName={} {}", node_range(cluster, set, 0, set.static_count()), settings));
+  }
+  if (set.dynamic_count() > 0) {
+    lines.push_back(fmt::format("NodeName={} {} State=CLOUD",
+                                node_range(cluster, set, set.static_count(), set.dynamic_count()), settings));
+  }
+  return lines;
+}
+
+Strings partition_lines(const resolved::Cluster& cluster) {
+  std::map<std::string, const resolved::MachineGroup*> sets;
+  for (const auto& set : cluster.node_sets()) sets[set.id()] = &set;
+  Strings lines;
+  for (const auto& partition : cluster.partitions()) {
+    Strings ranges;
+    // Without a default, a job that names no memory would take all of a node's.
+    int memory_per_cpu = INT_MAX;
+    for (const std::string& id : partition.node_set_ids()) {
+      const resolved::MachineGroup& set = *sets.at(id);
+      if (all_nodes(cluster, set).empty()) continue;
+      ranges.push_back(all_nodes(cluster, set));
+      memory_per_cpu = std::min(memory_per_cpu, schedulable_memory_mib(set.shape()) / set.shape().cpus());
+    }
+    std::string line = "PartitionName=" + partition.id();
+    line += ranges.empty() ? " Nodes=\"\"" : fmt::format(" Nodes={} DefMemPerCPU={}", join(ranges, ","), memory_per_cpu);
+    if (partition.id() == cluster.default_partition()) line += " Default=YES";
+    lines.push_back(line);
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::string slurm_conf(const resolved::Cluster& cluster, const Installation& installation) {
+  Strings lines = daemon_lines(cluster, installation);
+  append(lines, job_lines(cluster, installation));
+  append(lines, power_saving_lines(cluster, installation));
+  for (const auto& set : cluster.node_sets()) append(lines, node_lines(cluster, set));
+  append(lines, partition_lines(cluster));
+  return as_file(lines);
+}
+
+std::string slurmdbd_conf(const resolved::Cluster& cluster, const Installation& installation) {
+  return as_file({
+      "DbdHost=" + controller_name(cluster),
+      "SlurmUser=slurm",
+      "AuthType=auth/" + auth_type(installation),
+      fmt::format("PidFile={}/slurmdbd.pid", kPidFolder),
+      fmt::format("LogFile={}/slurmdbd.log", layout::kLogs),
+      "StorageType=accounting_storage/mysql",
+      // The database knows its one user by the Unix socket, so there is no password.
+      "StorageHost=localhost",
+      "StorageUser=slurm",
+      fmt::format("StorageLoc={}", kDatabaseName),
+  });
+}
+
+std::string gres_conf(const resolved::Cluster& cluster) {
+  Strings lines;
+  for (const auto& set : cluster.node_sets()) {
+    const int count = set.shape().gpu_count();
+    if (count == 0 || all_nodes(cluster, set).empty()) continue;
+    lines.push_back(fmt::format("NodeName={} Name=gpu Type={} File=/dev/nvidia{}", all_nodes(cluster, set),
+                                set.shape().gpu_type(), count == 1 ? "0" : fmt::format("[0-{}]", count - 1)));
+  }
+  return as_file(lines);
+}
+
+std::string cgroup_conf(const Installation& installation) {
+  // Naming the old plugin, which does nothing until used, keeps slurmd from looking for the host's cgroups.
+  return as_file({installation.can_disable_cgroups ? "CgroupPlugin=disabled" : "CgroupPlugin=cgroup/v1"});
+}
+
+std::string script_runner(const std::string& kind) {
+  return fmt::format(R"(#!/bin/sh
+{header}
+export PATH={path}
+exec >>{logs}/{kind}.log 2>&1
+for script in {folder}/{kind}.d/*; do
+  [ -e "$script" ] || continue
+  "$script" && continue
+  status=$?
+  echo "job $SLURM_JOB_ID: $script exited with status $status"
+  exit $status
+done
+)",
+                     fmt::arg("header", kHeader), fmt::arg("path", kSystemPath), fmt::arg("logs", layout::kLogs),
+                     fmt::arg("kind", kind), fmt::arg("folder", kConfigFolder));
+}
+
+int slurm_suspend_seconds(const resolved::Cluster& cluster) {
+  int longest = 0;
+  for (const auto& set : cluster.node_sets()) {
+    if (set.dynamic_count() > 0) longest = std::max(longest, set.suspend_seconds());
+  }
+  return longest;
+}
+
+int boot_limit_seconds(const resolved::MachineGroup& group) {
+  constexpr int kWithoutScript = 300;
+  return kWithoutScript + (group.startup_script().empty() ? 0 : group.startup_timeout_seconds());
+}
+
+}  // namespace hostler::slurm

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "proto/resolved.pb.h"
+#include "slurm/installation.h"
+
+// Slurm's configuration files, as pure functions of the cluster.
+namespace hostler::slurm {
+
+inline constexpr const char* kConfigFolder = "/etc/slurm";
+inline constexpr const char* kHookFolder = "/etc/slurm/hooks";
+inline constexpr const char* kStateFolder = "/var/lib/hostler/slurm";
+inline constexpr const char* kSpoolFolder = "/var/spool/slurmd";
+inline constexpr const char* kPidFolder = "/run/slurm";
+inline constexpr const char* kDatabaseName = "slurm_acct_db";
+inline constexpr uint16_t kControllerPort = 6817;
+inline constexpr uint16_t kNodePort = 6818;
+inline constexpr uint16_t kAccountingPort = 6819;
+
+std::string slurm_conf(const resolved::Cluster& cluster, const Installation& installation);
+std::string slurmdbd_conf(const resolved::Cluster& cluster, const Installation& installation);
+std::string gres_conf(const resolved::Cluster& cluster);
+std::string cgroup_conf(const Installation& installation);
+
+// Runs the scripts of kConfigFolder/KIND.d in order, and stops at the first that fails. KIND is prolog or epilog.
+std::string script_runner(const std::string& kind);
+
+// Slurm's own SuspendTime: the longest of the node sets'. The steward ends the others' nodes sooner.
+int slurm_suspend_seconds(const resolved::Cluster& cluster);
+// From asking for a machine until it must be in service.
+int boot_limit_seconds(const resolved::MachineGroup& group);
+
+}  // namespace hostler::slurm

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <compare>
+#include <string>
+#include <string_view>
+
+namespace hostler::slurm {
+
+struct Release {
+  int year = 0;
+  int month = 0;
+  auto operator<=>(const Release&) const = default;
+};
+
+enum class Auth { kMunge, kSlurm };
+
+// What the installed Slurm can do. Nothing else in hostler looks at versions or plugins.
+struct Installation {
+  std::string version;
+  Auth auth = Auth::kMunge;
+  bool pmix = false;
+  // Powered-down nodes are hidden unless PrivateData says otherwise.
+  bool hides_cloud_nodes = false;
+  bool can_disable_cgroups = false;
+};
+
+// What was found on a machine.
+struct Traces {
+  // The output of `slurmctld -V`.
+  std::string banner;
+  bool munged = false;
+  // Both the plugin and sackd.
+  bool auth_slurm = false;
+  // Both the plugin and the library that it loads.
+  bool pmix = false;
+};
+
+// Throws if this Slurm cannot be used.
+Installation interpret(const Traces& traces);
+Installation probe_installation();
+
+}  // namespace hostler::slurm

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "base/text.h"
+
+// Reads and changes the nodes' states, through scontrol.
+namespace hostler::slurm {
+
+struct NodeState {
+  // The base state, then its flags: IDLE, CLOUD, POWERED_DOWN.
+  Strings states;
+  std::string reason;
+  int64_t last_busy = 0;
+
+  bool is(std::string_view state) const;
+  bool off() const { return is("POWERED_DOWN") || is("POWERING_DOWN"); }
+  bool has_jobs() const { return is("ALLOCATED") || is("MIXED") || is("COMPLETING"); }
+};
+
+using NodeStates = std::map<std::string, NodeState>;
+
+// The output of `scontrol show nodes`, with times as Unix seconds.
+NodeStates parse_nodes(std::string_view output);
+NodeStates read_nodes();
+
+// `state` is one of scontrol's: DOWN, RESUME, POWER_DOWN. The reason may be empty.
+void update_nodes(const Strings& names, const std::string& state, const std::string& reason);
+
+}  // namespace hostler::slurm

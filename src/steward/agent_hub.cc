@@ -1,0 +1,96 @@
+#include "steward/agent_hub.h"
+
+#include "base/error.h"
+#include "base/time.h"
+
+namespace hostler::steward {
+
+std::shared_ptr<AgentHub::Session> AgentHub::session_of(const std::string& identity) const {
+  const auto found = sessions_.find(identity);
+  if (found == sessions_.end()) throw Error(ErrorKind::kDenied, "the steward does not know this machine");
+  return found->second;
+}
+
+void AgentHub::admit(const std::string& identity) {
+  const std::scoped_lock lock(mutex_);
+  if (!sessions_.contains(identity)) sessions_[identity] = std::make_shared<Session>();
+}
+
+void AgentHub::revoke(const std::string& identity) {
+  const std::scoped_lock lock(mutex_);
+  const auto entry = sessions_.extract(identity);
+  if (!entry) return;
+  entry.mapped()->revoked = true;
+  entry.mapped()->changed.notify_all();
+}
+
+void AgentHub::assign(const std::string& identity, const std::string& version, std::function<rpc::Orders()> orders) {
+  const std::scoped_lock lock(mutex_);
+  const auto session = session_of(identity);
+  if (session->version == version) return;
+  session->version = version;
+  session->orders = std::move(orders);
+  session->changed.notify_all();
+}
+
+std::shared_ptr<const rpc::AgentReport> AgentHub::report(const std::string& identity) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = sessions_.find(identity);
+  return found == sessions_.end() ? nullptr : found->second->report;
+}
+
+std::optional<rpc::LogReply> AgentHub::read_logs(const std::string& identity, const std::string& unit, int lines) {
+  std::unique_lock lock(mutex_);
+  if (!sessions_.contains(identity)) return std::nullopt;
+  const auto session = session_of(identity);
+  const int64_t id = ++last_log_id_;
+  rpc::LogRequest& request = session->log_requests.emplace_back();
+  request.set_id(id);
+  request.set_unit(unit);
+  request.set_lines(lines);
+  const auto& reply = session->log_replies[id];
+  session->changed.notify_all();
+  session->changed.wait_for(lock, 5s, [&] { return reply || session->revoked; });
+  std::erase_if(session->log_requests, [id](const auto& unsent) { return unsent.id() == id; });
+  return session->log_replies.extract(id).mapped();
+}
+
+rpc::AwaitOrdersReply AgentHub::await_orders(const std::string& identity, const std::string& known_version) {
+  std::unique_lock lock(mutex_);
+  const auto session = session_of(identity);
+  const int64_t call = ++session->calls;
+  session->changed.notify_all();
+  const auto has_news = [&] { return session->orders && session->version != known_version; };
+  session->changed.wait_for(lock, 5min, [&] {
+    return has_news() || !session->report || !session->log_requests.empty() || session->revoked || session->calls != call;
+  });
+  rpc::AwaitOrdersReply reply;
+  if (session->revoked || session->calls != call) return reply;
+  reply.set_report_wanted(!session->report);
+  for (rpc::LogRequest& request : std::exchange(session->log_requests, {})) *reply.add_log_requests() = std::move(request);
+  if (has_news()) {
+    const auto build = session->orders;
+    lock.unlock();
+    *reply.mutable_orders() = build();
+  }
+  return reply;
+}
+
+void AgentHub::take_report(const std::string& identity, const rpc::AgentReport& report) {
+  {
+    const std::scoped_lock lock(mutex_);
+    session_of(identity)->report = std::make_shared<rpc::AgentReport>(report);
+  }
+  on_report_();
+}
+
+void AgentHub::take_log(const std::string& identity, const rpc::LogReply& reply) {
+  const std::scoped_lock lock(mutex_);
+  const auto session = session_of(identity);
+  if (const auto wanted = session->log_replies.find(reply.id()); wanted != session->log_replies.end()) {
+    wanted->second = reply;
+    session->changed.notify_all();
+  }
+}
+
+}  // namespace hostler::steward

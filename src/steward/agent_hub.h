@@ -1,0 +1,57 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "proto/agent.pb.h"
+
+namespace hostler::steward {
+
+// Where the steward's loop and the agents meet. An agent is known by the name in its certificate.
+class AgentHub {
+ public:
+  // Called, from any thread, whenever a report comes.
+  explicit AgentHub(std::function<void()> on_report) : on_report_(std::move(on_report)) {}
+
+  // For the loop. An identity is refused until it is admitted, and after it is revoked.
+  void admit(const std::string& identity);
+  void revoke(const std::string& identity);
+  // The orders are built only when the agent comes for them.
+  void assign(const std::string& identity, const std::string& version, std::function<rpc::Orders()> orders);
+  std::shared_ptr<const rpc::AgentReport> report(const std::string& identity);
+  // Absent if the agent does not answer.
+  std::optional<rpc::LogReply> read_logs(const std::string& identity, const std::string& unit, int lines);
+
+  // For the agents. These throw kDenied to one that is not admitted.
+  rpc::AwaitOrdersReply await_orders(const std::string& identity, const std::string& known_version);
+  void take_report(const std::string& identity, const rpc::AgentReport& report);
+  void take_log(const std::string& identity, const rpc::LogReply& reply);
+
+ private:
+  struct Session {
+    std::condition_variable changed;
+    bool revoked = false;
+    std::string version;
+    std::function<rpc::Orders()> orders;
+    std::shared_ptr<const rpc::AgentReport> report;
+    // Only the newest call is the living agent's.
+    int64_t calls = 0;
+    std::vector<rpc::LogRequest> log_requests;
+    std::map<int64_t, std::optional<rpc::LogReply>> log_replies;
+  };
+
+  std::shared_ptr<Session> session_of(const std::string& identity) const;
+
+  std::function<void()> on_report_;
+  std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<Session>> sessions_;
+  int64_t last_log_id_ = 0;
+};
+
+}  // namespace hostler::steward

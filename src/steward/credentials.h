@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "proto/steward.pb.h"
+
+namespace hostler::steward {
+
+std::string agent_hub_address();
+// The content of a machine's credentials file, with a new key.
+std::string issue_credentials(const rpc::Secrets& secrets, const std::string& identity);
+
+}  // namespace hostler::steward

@@ -1,0 +1,169 @@
+#include "steward/daemons.h"
+
+#include <fmt/core.h>
+
+#include "base/crypto.h"
+#include "base/machine_layout.h"
+#include "base/text.h"
+#include "slurm/config.h"
+
+namespace hostler::steward {
+namespace {
+
+constexpr const char* kDatabaseHome = "/var/lib/hostler/database";
+constexpr const char* kDatabaseOptions = "/etc/mysql/hostler.cnf";
+constexpr const char* kDatabaseSocket = "/run/mysqld/mysqld.sock";
+
+rpc::Daemon& add_daemon(rpc::Orders& orders, const std::string& name, const Strings& command, uint32_t uid = 0) {
+  rpc::Daemon& daemon = *orders.add_daemons();
+  daemon.set_name(name);
+  daemon.mutable_command()->Assign(command.begin(), command.end());
+  daemon.set_uid(uid);
+  return daemon;
+}
+
+rpc::Daemon& add_slurm_daemon(rpc::Orders& orders, const Strings& command, uint32_t uid, uint16_t port) {
+  const bool munge = std::ranges::find(orders.daemons(), "munged", &rpc::Daemon::name) != orders.daemons().end();
+  add_folder(orders, slurm::kPidFolder, 0755, layout::kSlurmUid);
+  rpc::Daemon& daemon = add_daemon(orders, command.front(), command, uid);
+  if (munge) daemon.add_after("munged");
+  daemon.set_port(port);
+  daemon.set_keeps_own_log(true);
+  return daemon;
+}
+
+void set_probe(rpc::Daemon& daemon, const Strings& command) {
+  daemon.mutable_probe_command()->Assign(command.begin(), command.end());
+}
+
+std::string database_options() {
+  return fmt::format(R"([mariadbd]
+datadir={home}/data
+socket={socket}
+pid-file=/run/mysqld/mysqld.pid
+skip-networking
+innodb-log-file-size=8M
+innodb-buffer-pool-size=32M
+innodb-lock-wait-timeout=900
+key-buffer-size=64K
+aria-pagecache-buffer-size=1M
+)",
+                     fmt::arg("home", kDatabaseHome), fmt::arg("socket", kDatabaseSocket));
+}
+
+// Built aside, so that the data folder is whole or absent.
+std::string database_installer() {
+  return fmt::format(R"(set -e
+cd {home}
+[ ! -d data ] || exit 0
+rm -rf new
+mariadb-install-db --defaults-file={options} --datadir={home}/new --skip-test-db --skip-name-resolve
+mv new data
+)",
+                     fmt::arg("home", kDatabaseHome), fmt::arg("options", kDatabaseOptions));
+}
+
+}  // namespace
+
+void add_folder(rpc::Orders& orders, const std::string& path, uint32_t mode, uint32_t owner) {
+  rpc::Folder& folder = *orders.add_folders();
+  folder.set_path(path);
+  folder.set_mode(mode);
+  folder.set_owner(owner);
+}
+
+void add_exclusive_folder(rpc::Orders& orders, const std::string& path) {
+  add_folder(orders, path, 0755);
+  orders.mutable_folders()->rbegin()->set_exclusive(true);
+}
+
+void add_file(rpc::Orders& orders, const std::string& path, const std::string& content, uint32_t mode, uint32_t owner) {
+  rpc::File& file = *orders.add_files();
+  file.set_path(path);
+  file.set_content(content);
+  file.set_mode(mode);
+  file.set_owner(owner);
+}
+
+void add_sshd(rpc::Orders& orders, const std::string& host_key) {
+  const std::string configuration = fmt::format(R"(HostKey /etc/ssh/ssh_host_ed25519_key
+AuthorizedKeysFile {}/%u .ssh/authorized_keys
+PasswordAuthentication no
+KbdInteractiveAuthentication no
+PermitRootLogin no
+AddressFamily inet
+MaxStartups 100:30:500
+PrintLastLog no
+Subsystem sftp internal-sftp
+)",
+                                                kAuthorizedKeysFolder);
+  add_folder(orders, "/run/sshd", 0755);
+  add_exclusive_folder(orders, kAuthorizedKeysFolder);
+  add_file(orders, "/etc/ssh/ssh_host_ed25519_key", host_key, 0600);
+  add_file(orders, "/etc/ssh/sshd_config", configuration, 0644);
+  rpc::Daemon& daemon = add_daemon(orders, "sshd", {"sshd", "-D", "-e"});
+  daemon.set_port(layout::kSshPort);
+  daemon.set_revision(fingerprint(configuration));
+}
+
+void add_authentication(rpc::Orders& orders, slurm::Auth auth, const std::string& key, bool has_slurm_daemon) {
+  if (auth == slurm::Auth::kSlurm) {
+    add_file(orders, fmt::format("{}/slurm.key", slurm::kConfigFolder), key, 0600, layout::kSlurmUid);
+    if (has_slurm_daemon) return;
+    add_folder(orders, slurm::kPidFolder, 0755, layout::kSlurmUid);
+    add_daemon(orders, "sackd", {"sackd", "-D"}, layout::kSlurmUid).set_socket("/run/slurm/sack.socket");
+    return;
+  }
+  add_folder(orders, "/etc/munge", 0700, layout::kMungeUid);
+  add_folder(orders, "/run/munge", 0755, layout::kMungeUid);
+  add_folder(orders, "/var/lib/munge", 0700, layout::kMungeUid);
+  add_file(orders, "/etc/munge/munge.key", key, 0600, layout::kMungeUid);
+  rpc::Daemon& daemon = add_daemon(orders, "munged", {"munged", "--foreground"}, layout::kMungeUid);
+  daemon.set_socket("/run/munge/munge.socket.2");
+  set_probe(daemon, {"munge", "--no-input"});
+}
+
+void add_database(rpc::Orders& orders) {
+  add_folder(orders, kDatabaseHome, 0700, layout::kDatabaseUid);
+  add_folder(orders, "/run/mysqld", 0755, layout::kDatabaseUid);
+  add_folder(orders, "/etc/mysql", 0755);
+  add_file(orders, kDatabaseOptions, database_options(), 0644);
+  add_file(orders, "/etc/mysql/grants.sql",
+           fmt::format("CREATE USER IF NOT EXISTS slurm@localhost IDENTIFIED VIA unix_socket;\n"
+                       "GRANT ALL ON {}.* TO slurm@localhost;\n",
+                       slurm::kDatabaseName),
+           0644);
+  rpc::Daemon& daemon = add_daemon(
+      orders, "mariadb",
+      {"mariadbd", fmt::format("--defaults-file={}", kDatabaseOptions), "--init-file=/etc/mysql/grants.sql"},
+      layout::kDatabaseUid);
+  for (const std::string& word : Strings{"sh", "-c", database_installer()}) daemon.add_prepare_command(word);
+  daemon.set_socket(kDatabaseSocket);
+  daemon.set_greets(true);
+}
+
+void add_slurmdbd(rpc::Orders& orders, const std::string& configuration) {
+  add_file(orders, fmt::format("{}/slurmdbd.conf", slurm::kConfigFolder), configuration, 0600, layout::kSlurmUid);
+  rpc::Daemon& daemon = add_slurm_daemon(orders, {"slurmdbd", "-D"}, layout::kSlurmUid, slurm::kAccountingPort);
+  daemon.add_after("mariadb");
+  set_probe(daemon, {"sacctmgr", "-n", "show", "tres"});
+  daemon.set_revision(fingerprint(configuration));
+}
+
+void add_slurmctld(rpc::Orders& orders, const std::string& revision) {
+  add_folder(orders, slurm::kStateFolder, 0700, layout::kSlurmUid);
+  rpc::Daemon& daemon = add_slurm_daemon(orders, {"slurmctld", "-D"}, layout::kSlurmUid, slurm::kControllerPort);
+  daemon.add_after("slurmdbd");
+  // Unlike `scontrol ping`, this fails when there is no answer.
+  set_probe(daemon, {"sinfo", "-h", "-o", "%R"});
+  daemon.set_revision(revision);
+}
+
+void add_slurmd(rpc::Orders& orders, const std::string& node, bool resumed, const std::string& revision) {
+  Strings command{"slurmd", "-D", "-N", node};
+  if (resumed) command.emplace_back("-b");
+  add_folder(orders, slurm::kSpoolFolder, 0755);
+  add_slurm_daemon(orders, command, 0, slurm::kNodePort).set_revision(revision);
+}
+
+}  // namespace hostler::steward

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "proto/agent.pb.h"
+#include "slurm/installation.h"
+
+// How each daemon is set up, started and probed. Each function adds one to a machine's orders.
+namespace hostler::steward {
+
+void add_folder(rpc::Orders& orders, const std::string& path, uint32_t mode, uint32_t owner = 0);
+// The folder is emptied of whatever is not ordered.
+void add_exclusive_folder(rpc::Orders& orders, const std::string& path);
+void add_file(rpc::Orders& orders, const std::string& path, const std::string& content, uint32_t mode,
+              uint32_t owner = 0);
+
+inline constexpr const char* kAuthorizedKeysFolder = "/etc/ssh/authorized_keys.d";
+
+void add_sshd(rpc::Orders& orders, const std::string& host_key);
+// munged, or Slurm's own key with sackd where no Slurm daemon serves the commands.
+void add_authentication(rpc::Orders& orders, slurm::Auth auth, const std::string& key, bool has_slurm_daemon);
+void add_database(rpc::Orders& orders);
+void add_slurmdbd(rpc::Orders& orders, const std::string& configuration);
+void add_slurmctld(rpc::Orders& orders, const std::string& revision);
+// `resumed` makes the node report its own start as its boot, which Slurm waits for.
+void add_slurmd(rpc::Orders& orders, const std::string& node, bool resumed, const std::string& revision);
+
+}  // namespace hostler::steward

@@ -1,0 +1,57 @@
+#include "steward/hooks.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/machine_layout.h"
+#include "net/socket.h"
+#include "slurm/hostlist.h"
+
+namespace hostler::steward {
+namespace {
+
+bool worth_waiting(const StatusBoard::Posting& posting, const Strings& names) {
+  // A steward that has only just started knows nothing yet, and must not hold jobs up.
+  bool booting = false;
+  for (const std::string& name : names) {
+    const auto found = posting.states.find(name);
+    if (found == posting.states.end() || found->second == rpc::Node::FAILED) return false;
+    booting |= found->second != rpc::Node::ACTIVE && found->second != rpc::Node::REPAIRING;
+  }
+  return booting;
+}
+
+bool hung_up(const Fd& client) {
+  pollfd watch{.fd = client.get(), .events = POLLRDHUP};
+  return poll(&watch, 1, 0) != 0;
+}
+
+}  // namespace
+
+void call_hook(const std::string& hostlist) {
+  const Fd steward = connect_unix(layout::kHookSocket);
+  const std::string line = hostlist + "\n";
+  if (!steward || send(steward.get(), line.data(), line.size(), MSG_NOSIGNAL) < 0) return;
+  // Slurm starts the job at its next look in any case; this bounds a steward that hangs.
+  set_timeout(steward.get(), 30min);
+  char end = 0;
+  recv(steward.get(), &end, 1, 0);
+}
+
+void serve_hooks(StatusBoard& board, Doorbell& loop) {
+  const Fd listener = listen_unix(layout::kHookSocket, 0600);
+  checked(chown(layout::kHookSocket, layout::kSlurmUid, layout::kSlurmUid), "give Slurm the hook socket");
+  serve_connections(listener, [&](const Fd& client) {
+    set_timeout(client.get(), 10s);
+    const Strings names = slurm::expand_hostlist(read_line(client.get(), 1 << 20));
+    auto posting = board.next({}, 0ms);
+    if (names.empty() || worth_waiting(*posting, names)) loop.ring();
+    while (worth_waiting(*posting, names) && !hung_up(client)) posting = board.next(posting->status.version(), 1s);
+  });
+}
+
+}  // namespace hostler::steward

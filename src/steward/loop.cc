@@ -1,0 +1,207 @@
+#include "steward/loop.h"
+
+#include "base/log.h"
+#include "slurm/accounting.h"
+#include "slurm/config.h"
+#include "steward/node_status.h"
+
+namespace hostler::steward {
+namespace {
+
+bool daemon_answers(const rpc::AgentReport* report, const std::string& name) {
+  if (report == nullptr) return false;
+  const auto daemon = std::ranges::find(report->daemons(), name, &rpc::DaemonReport::name);
+  return daemon != report->daemons().end() && daemon->answers();
+}
+
+}  // namespace
+
+Loop::Loop(State& state, const rpc::Secrets& secrets, Fleet& fleet, AgentHub& hub, StatusBoard& board, Doorbell& doorbell)
+    : state_(state),
+      secrets_(secrets),
+      fleet_(fleet),
+      hub_(hub),
+      board_(board),
+      doorbell_(doorbell),
+      keeper_(state, secrets, fleet, hub, doorbell) {
+  hub_.admit(secrets_.controller_identity());
+}
+
+void Loop::apply(const resolved::Cluster& cluster) {
+  std::unique_lock lock(mutex_);
+  const auto stored = state_.cluster();
+  if (stored && (stored->uid() != cluster.uid() || stored->generation() > cluster.generation())) {
+    throw Error(ErrorKind::kConflict, fmt::format("the controller has generation {} of cluster {}, not an earlier one",
+                                                  stored->generation(), stored->uid()));
+  }
+  if (!stored || stored->generation() < cluster.generation()) state_.save_cluster(cluster);
+  const int64_t ticket = ++applies_asked_;
+  doorbell_.ring();
+  if (!applied_.wait_for(lock, 60s, [&] { return applies_posted_ >= ticket; })) {
+    throw Error(ErrorKind::kTransient, "the steward is busy");
+  }
+}
+
+void Loop::run() {
+  while (true) {
+    const auto start = Clock::now();
+    bool soon = false;
+    try {
+      soon = pass();
+    } catch (const std::exception& error) {
+      log("{}", error.what());
+      rpc::ClusterStatus status = board_.next({}, 0ms)->status;
+      status.clear_version();
+      status.set_slurm_ready(false);
+      status.set_problem(printable(error.what()));
+      board_.post(status, keeper_.records());
+    }
+    {
+      const std::scoped_lock lock(mutex_);
+      applies_posted_ = applies_taken_;
+      applied_.notify_all();
+    }
+    // However many reports come, a large cluster's passes leave most of the time to its machines.
+    const auto took = Clock::now() - start;
+    if (book_ && book_->slots().size() > 32) std::this_thread::sleep_for(std::min<Clock::duration>(3 * took, 1s));
+    doorbell_.sleep(soon ? 20ms : 2s);
+  }
+}
+
+void Loop::take_up_cluster() {
+  int64_t asked = 0;
+  {
+    const std::scoped_lock lock(mutex_);
+    asked = applies_asked_;
+  }
+  if (asked == applies_taken_ && book_) return;
+  const bool restart = asked == 1;
+  applies_taken_ = asked;
+  auto cluster = state_.cluster();
+  if (!cluster) return;
+  if (book_ && !restart) {
+    const MachineSlot& controller = book_->slots().front();
+    const auto report = current_report(controller);
+    if (report && report->phase() == rpc::AgentReport::FAILED) keeper_.gather_script_retry(controller.name);
+  }
+  if (!restart) keeper_.gather_retries();
+  if (book_ && book_->cluster().generation() == cluster->generation()) return;
+
+  book_.reset();
+  Strings names;
+  for (const MachineSlot& slot : machine_slots(*cluster)) names.push_back(slot.name);
+  book_ = std::make_shared<OrderBook>(
+      OrderBook::Inputs{std::move(*cluster), state_.allocate("address", names, 0), secrets_, slurm::probe_installation()});
+  keeper_.gather_event(make_event("steward", fmt::format("{} generation {}, on Slurm {}", restart ? "started with" : "took up",
+                                                         book_->cluster().generation(), book_->installation().version)));
+}
+
+std::string Loop::identity(const MachineSlot& slot) {
+  return slot.role == rpc::CONTROLLER ? secrets_.controller_identity() : keeper_.record(slot.name).identity();
+}
+
+std::shared_ptr<const rpc::AgentReport> Loop::current_report(const MachineSlot& slot) {
+  auto report = hub_.report(identity(slot));
+  return report && report->orders_version() == book_->version(slot, keeper_.record(slot.name)) ? report : nullptr;
+}
+
+Loop::Observation Loop::observe() {
+  Observation seen;
+  for (const rpc::Machine& machine : fleet_.list_machines()) {
+    seen.machines[machine.name()] = machine.running() ? Presence::kRunning : Presence::kStopped;
+  }
+  const auto controller = current_report(book_->slots().front());
+  homes_made_ |= controller && controller->phase() != rpc::AgentReport::FAILED;
+  if (!daemon_answers(controller.get(), "slurmctld")) return seen;
+  try {
+    seen.slurm = slurm::read_nodes();
+  } catch (const Error& error) {
+    log("{}", error.what());
+  }
+  return seen;
+}
+
+NodeView Loop::view(const MachineSlot& slot, const Observation& seen, const rpc::AgentReport* report) {
+  NodeView node{.slot = slot,
+                .record = keeper_.record(slot.name),
+                .report = report,
+                .slurm_suspend_seconds = slurm::slurm_suspend_seconds(book_->cluster()),
+                .now = unix_seconds()};
+  if (const auto found = seen.machines.find(slot.name); found != seen.machines.end()) node.machine = found->second;
+  if (seen.slurm) {
+    if (const auto found = seen.slurm->find(slot.name); found != seen.slurm->end()) node.slurm = &found->second;
+  }
+  return node;
+}
+
+void Loop::note_restarts(const MachineSlot& slot) {
+  const auto report = hub_.report(identity(slot));
+  if (!report) return;
+  for (const rpc::DaemonReport& daemon : report->daemons()) {
+    const auto [known, is_new] = restarts_[slot.name].try_emplace(daemon.name(), daemon.restarts());
+    if (std::exchange(known->second, daemon.restarts()) < daemon.restarts()) {
+      keeper_.gather_event(make_event(slot.name, fmt::format("{} {}; its agent starts it again", daemon.name(), daemon.last_exit()), true));
+    }
+  }
+}
+
+void Loop::assign_orders() {
+  for (const MachineSlot& slot : book_->slots()) {
+    // Start-up scripts may use the homes, which the controller makes.
+    if (identity(slot).empty() || (slot.role != rpc::CONTROLLER && !homes_made_)) continue;
+    const rpc::MachineRecord& record = keeper_.record(slot.name);
+    hub_.assign(identity(slot), book_->version(slot, record),
+                [book = book_, &slot, record] { return book->orders(slot, record); });
+  }
+}
+
+bool Loop::pass() {
+  take_up_cluster();
+  if (!book_) return false;
+  keeper_.collect();
+  assign_orders();
+  Observation seen = observe();
+
+  bool soon = false;
+  std::map<std::string, Presence> strays = seen.machines;
+  for (const MachineSlot& slot : book_->slots()) {
+    strays.erase(slot.name);
+    note_restarts(slot);
+    if (slot.role == rpc::CONTROLLER || keeper_.busy(slot.name)) continue;
+    const auto report = current_report(slot);
+    const NodeView node = view(slot, seen, report.get());
+    soon |= needs_close_watch(node);
+    if (const auto step = next_step(node)) keeper_.gather(*step, node, *book_);
+  }
+  for (const auto& [name, presence] : strays) {
+    if (!keeper_.busy(name)) keeper_.gather_delete(name, "it is not in the cluster file");
+  }
+  keeper_.commit();
+  assign_orders();
+
+  if (seen.slurm && accounting_generation_ != book_->cluster().generation()) {
+    slurm::ensure_administrator(book_->cluster().owner().login());
+    accounting_generation_ = book_->cluster().generation();
+  }
+  post(seen);
+  return soon;
+}
+
+void Loop::post(const Observation& seen) {
+  rpc::ClusterStatus status;
+  status.set_generation(book_->cluster().generation());
+  status.set_slurm_ready(seen.slurm && accounting_generation_ == status.generation());
+  status.set_slurm_release(book_->installation().version);
+  status.set_ssh_host_key(secrets_.ssh_host_public_key());
+  for (const MachineSlot& slot : book_->slots()) {
+    const auto report = current_report(slot);
+    rpc::Node& node = *status.add_nodes();
+    node = describe_node(view(slot, seen, report.get()));
+    if (node.state() != rpc::Node::UNPROVISIONED) node.set_address(book_->address(slot.name));
+  }
+  Records records = keeper_.records();
+  records[book_->slots().front().name].set_identity(secrets_.controller_identity());
+  board_.post(std::move(status), std::move(records));
+}
+
+}  // namespace hostler::steward

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "steward/node_keeper.h"
+#include "steward/status_board.h"
+
+namespace hostler::steward {
+
+// Observes the provider, the agents and Slurm, takes each node's next step, and posts what it saw.
+class Loop {
+ public:
+  Loop(State& state, const rpc::Secrets& secrets, Fleet& fleet, AgentHub& hub, StatusBoard& board, Doorbell& doorbell);
+
+  [[noreturn]] void run();
+  // From any thread. Returns once the cluster is stored and the posted status reflects it.
+  void apply(const resolved::Cluster& cluster);
+
+ private:
+  struct Observation {
+    std::map<std::string, Presence> machines;
+    std::optional<slurm::NodeStates> slurm;
+  };
+
+  // Returns whether to look again soon.
+  bool pass();
+  void take_up_cluster();
+  Observation observe();
+  std::string identity(const MachineSlot& slot);
+  std::shared_ptr<const rpc::AgentReport> current_report(const MachineSlot& slot);
+  void note_restarts(const MachineSlot& slot);
+  void assign_orders();
+  void post(const Observation& seen);
+  NodeView view(const MachineSlot& slot, const Observation& seen, const rpc::AgentReport* report);
+
+  State& state_;
+  const rpc::Secrets& secrets_;
+  Fleet& fleet_;
+  AgentHub& hub_;
+  StatusBoard& board_;
+  Doorbell& doorbell_;
+  NodeKeeper keeper_;
+
+  std::shared_ptr<const OrderBook> book_;
+  int64_t accounting_generation_ = 0;
+  bool homes_made_ = false;
+  // By machine, then daemon.
+  std::map<std::string, std::map<std::string, int>> restarts_;
+
+  std::mutex mutex_;
+  std::condition_variable applied_;
+  int64_t applies_asked_ = 1;
+  int64_t applies_taken_ = 0;
+  int64_t applies_posted_ = 0;
+};
+
+}  // namespace hostler::steward

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "proto/steward.pb.h"
+#include "slurm/nodes.h"
+#include "spec/machines.h"
+
+// What to do next about one login or compute node: a pure function of what is wanted, what is seen, and the time.
+namespace hostler::steward {
+
+// Marks a reason in Slurm as the steward's. Nodes with any other were taken out by a person.
+inline constexpr std::string_view kOurReason = "hostler: ";
+
+enum class Presence { kAbsent, kStopped, kRunning };
+
+struct NodeView {
+  const MachineSlot& slot;
+  const rpc::MachineRecord& record;
+  Presence machine = Presence::kAbsent;
+  // Null until the agent has reported on its present orders.
+  const rpc::AgentReport* report = nullptr;
+  // Null for a login node, and while Slurm does not answer.
+  const slurm::NodeState* slurm = nullptr;
+  int slurm_suspend_seconds = 0;
+  int64_t now = 0;
+};
+
+struct NodeStep {
+  enum class Kind {
+    kCreate,
+    kDelete,
+    // Let its slurmd start.
+    kAdmit,
+    kJoin,
+    kFail,
+    // Forget the failure.
+    kRetry,
+    // scontrol update
+    kSetState,
+  };
+  Kind kind;
+  // Why: for an event, or as Slurm's reason.
+  std::string reason;
+  std::string slurm_state;
+};
+
+std::optional<NodeStep> next_step(const NodeView& node);
+
+// Whether the next change will come from Slurm or the clock, which announce nothing, and soon.
+bool needs_close_watch(const NodeView& node);
+
+// How long a node rests after so many failures in a row.
+int retry_delay_seconds(int failures);
+
+}  // namespace hostler::steward

@@ -1,0 +1,62 @@
+#include "steward/node_status.h"
+
+namespace hostler::steward {
+namespace {
+
+using Report = rpc::AgentReport;
+
+std::string activity(const NodeView& node) {
+  if (node.machine != Presence::kRunning) return "making the machine";
+  if (node.report == nullptr) return "waiting for its agent";
+  if (node.report->phase() != Report::READY) return node.report->message();
+  return node.record.admitted() ? "registering with Slurm" : "waiting for Slurm";
+}
+
+void set_state(rpc::Node& status, rpc::Node::State state, const std::string& message = {}) {
+  status.set_state(state);
+  status.set_state_message(message);
+}
+
+void describe_state(const NodeView& node, rpc::Node& status) {
+  const rpc::MachineRecord& record = node.record;
+  const bool controller = node.slot.role == rpc::CONTROLLER;
+  const bool ready = node.report != nullptr && node.report->phase() == Report::READY;
+  const bool agent_failed = node.report != nullptr && node.report->phase() == Report::FAILED;
+  const bool off = node.slurm != nullptr && node.slurm->off();
+
+  if (!record.failure().empty() && node.now < record.retry_time()) {
+    set_state(status, rpc::Node::FAILED, record.failure());
+    status.set_failure_output(record.failure_output());
+  } else if (agent_failed && (controller || record.joined())) {
+    set_state(status, controller ? rpc::Node::FAILED : rpc::Node::REPAIRING, node.report->message());
+    status.set_failure_output(node.report->output());
+  } else if (node.slot.dynamic && record.identity().empty() && (node.slurm == nullptr || !node.slurm->is("POWERING_UP"))) {
+    set_state(status, rpc::Node::UNPROVISIONED);
+  } else if (off && !record.identity().empty()) {
+    set_state(status, rpc::Node::DELETING);
+  } else if (node.machine == Presence::kRunning && (controller || record.joined())) {
+    set_state(status, ready ? rpc::Node::ACTIVE : record.joined() ? rpc::Node::REPAIRING : rpc::Node::CREATING,
+              ready ? "" : activity(node));
+  } else {
+    set_state(status, rpc::Node::CREATING, activity(node));
+  }
+}
+
+}  // namespace
+
+rpc::Node describe_node(const NodeView& node) {
+  rpc::Node status;
+  status.set_name(node.slot.name);
+  status.set_role(node.slot.role);
+  if (node.slot.role == rpc::COMPUTE) status.set_node_set(node.slot.group->id());
+  status.set_dynamic(node.slot.dynamic);
+  status.set_machine_type(node.slot.group->machine_type());
+  if (node.slurm != nullptr) {
+    status.mutable_slurm_states()->Assign(node.slurm->states.begin(), node.slurm->states.end());
+    status.set_slurm_reason(node.slurm->reason);
+  }
+  describe_state(node, status);
+  return status;
+}
+
+}  // namespace hostler::steward

@@ -1,0 +1,107 @@
+#include "steward/orders.h"
+
+#include <fmt/core.h>
+
+#include "base/crypto.h"
+#include "base/machine_layout.h"
+#include "providers/provider.h"
+#include "slurm/config.h"
+#include "steward/daemons.h"
+
+namespace hostler::steward {
+namespace {
+
+void add_account(rpc::Orders& orders, const std::string& name, uint32_t uid, const std::string& home = {}) {
+  rpc::Account& account = *orders.add_accounts();
+  account.set_name(name);
+  account.set_uid(uid);
+  account.set_home(home);
+}
+
+void add_job_scripts(rpc::Orders& orders, const std::string& kind,
+                     const google::protobuf::RepeatedPtrField<std::string>& scripts) {
+  const std::string folder = fmt::format("{}/{}.d", slurm::kConfigFolder, kind);
+  add_exclusive_folder(orders, folder);
+  add_file(orders, fmt::format("{}/{}", slurm::kHookFolder, kind), slurm::script_runner(kind), 0755);
+  for (int i = 0; i < scripts.size(); ++i) add_file(orders, fmt::format("{}/{:06}", folder, i + 1), scripts[i], 0700);
+}
+
+void add_hook(rpc::Orders& orders, const std::string& name) {
+  add_file(orders, fmt::format("{}/{}", slurm::kHookFolder, name),
+           fmt::format("#!/bin/sh\nexec {} internal {}\n", layout::kProgram, name), 0755);
+}
+
+// A node whose script failed is replaced. The controller is not, so there the script runs again.
+std::string startup_revision(const MachineSlot& slot, const rpc::MachineRecord& record) {
+  if (slot.role != rpc::CONTROLLER) return "boot";
+  return fmt::format("{}.{}", fingerprint(slot.group->startup_script()), record.failures());
+}
+
+}  // namespace
+
+OrderBook::OrderBook(Inputs inputs)
+    : inputs_(std::move(inputs)),
+      slots_(machine_slots(inputs_.cluster)),
+      hosts_("127.0.0.1 localhost\n"),
+      slurm_conf_(slurm::slurm_conf(inputs_.cluster, inputs_.installation)),
+      gres_conf_(slurm::gres_conf(inputs_.cluster)),
+      slurm_revision_(fingerprint(slurm_conf_ + gres_conf_)) {
+  for (const MachineSlot& slot : slots_) hosts_ += fmt::format("{} {}\n", address(slot.name), slot.name);
+}
+
+std::string OrderBook::address(const std::string& machine) const {
+  return machine_address(inputs_.machine_numbers.at(machine));
+}
+
+std::string OrderBook::version(const MachineSlot& slot, const rpc::MachineRecord& record) const {
+  return fmt::format("{}.{}.{}", cluster().generation(), record.admitted(), startup_revision(slot, record));
+}
+
+void OrderBook::add_accounts(rpc::Orders& orders) const {
+  add_account(orders, "slurm", layout::kSlurmUid);
+  add_account(orders, "munge", layout::kMungeUid);
+  add_account(orders, "mysql", layout::kDatabaseUid);
+  add_account(orders, "sshd", layout::kSshdUid);
+  const resolved::Owner& owner = cluster().owner();
+  add_account(orders, owner.login(), layout::kOwnerUid, "/home/" + owner.login());
+  add_file(orders, fmt::format("{}/{}", kAuthorizedKeysFolder, owner.login()), owner.ssh_public_key() + "\n", 0644);
+  add_file(orders, "/etc/sudoers.d/hostler", fmt::format("\"{}\" ALL=(ALL:ALL) NOPASSWD: ALL\n", owner.login()), 0440);
+}
+
+void OrderBook::add_slurm_files(rpc::Orders& orders, rpc::Role role) const {
+  const std::string folder = slurm::kConfigFolder;
+  add_folder(orders, slurm::kHookFolder, 0755);
+  add_file(orders, folder + "/slurm.conf", slurm_conf_, 0644);
+  add_file(orders, folder + "/gres.conf", gres_conf_, 0644);
+  add_file(orders, folder + "/cgroup.conf", slurm::cgroup_conf(installation()), 0644);
+  if (role == rpc::CONTROLLER) {
+    add_hook(orders, "nudge");
+    add_hook(orders, "await-nodes");
+  } else if (role == rpc::COMPUTE) {
+    add_job_scripts(orders, "prolog", cluster().prolog_scripts());
+    add_job_scripts(orders, "epilog", cluster().epilog_scripts());
+  }
+}
+
+rpc::Orders OrderBook::orders(const MachineSlot& slot, const rpc::MachineRecord& record) const {
+  rpc::Orders orders;
+  orders.set_version(version(slot, record));
+  orders.set_startup_script(slot.group->startup_script());
+  orders.set_startup_timeout_seconds(slot.group->startup_timeout_seconds());
+  orders.set_startup_revision(startup_revision(slot, record));
+  add_accounts(orders);
+  add_file(orders, "/etc/hosts", hosts_, 0644);
+  add_slurm_files(orders, slot.role);
+  add_authentication(orders, installation().auth, inputs_.secrets.slurm_key(), slot.role != rpc::LOGIN);
+  if (slot.role == rpc::CONTROLLER) {
+    orders.set_make_homes(true);
+    add_database(orders);
+    add_slurmdbd(orders, slurm::slurmdbd_conf(cluster(), installation()));
+    add_slurmctld(orders, slurm_revision_);
+  }
+  add_sshd(orders, inputs_.secrets.ssh_host_private_key());
+  if (slot.role == rpc::COMPUTE && record.admitted()) add_slurmd(orders, slot.name, record.resumed(), slurm_revision_);
+  return orders;
+}
+
+}  // namespace hostler::steward

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "proto/steward.pb.h"
+#include "slurm/installation.h"
+#include "spec/machines.h"
+
+namespace hostler::steward {
+
+// One generation of the cluster, with all that was allocated for it: the source of every machine's orders.
+// It never changes, so any thread may read it.
+class OrderBook {
+ public:
+  struct Inputs {
+    resolved::Cluster cluster;
+    std::map<std::string, int> machine_numbers;
+    rpc::Secrets secrets;
+    slurm::Installation installation;
+  };
+
+  explicit OrderBook(Inputs inputs);
+  OrderBook(const OrderBook&) = delete;
+  OrderBook& operator=(const OrderBook&) = delete;
+
+  const resolved::Cluster& cluster() const { return inputs_.cluster; }
+  const slurm::Installation& installation() const { return inputs_.installation; }
+  // The controller is first.
+  const std::vector<MachineSlot>& slots() const { return slots_; }
+  std::string address(const std::string& machine) const;
+
+  // Differs whenever the orders do, and costs nothing.
+  std::string version(const MachineSlot& slot, const rpc::MachineRecord& record) const;
+  rpc::Orders orders(const MachineSlot& slot, const rpc::MachineRecord& record) const;
+
+ private:
+  void add_accounts(rpc::Orders& orders) const;
+  void add_slurm_files(rpc::Orders& orders, rpc::Role role) const;
+
+  Inputs inputs_;
+  std::vector<MachineSlot> slots_;
+  std::string hosts_;
+  std::string slurm_conf_;
+  std::string gres_conf_;
+  std::string slurm_revision_;
+};
+
+}  // namespace hostler::steward

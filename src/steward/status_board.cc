@@ -1,0 +1,22 @@
+#include "steward/status_board.h"
+
+#include "base/crypto.h"
+
+namespace hostler::steward {
+
+void StatusBoard::post(rpc::ClusterStatus status, std::map<std::string, rpc::MachineRecord> records) {
+  status.set_version(fingerprint(status.SerializeAsString()));
+  auto posting = std::make_shared<Posting>(Posting{std::move(status), std::move(records)});
+  for (const rpc::Node& node : posting->status.nodes()) posting->states[node.name()] = node.state();
+  const std::scoped_lock lock(mutex_);
+  latest_ = std::move(posting);
+  posted_.notify_all();
+}
+
+std::shared_ptr<const StatusBoard::Posting> StatusBoard::next(const std::string& known_version, Duration limit) {
+  std::unique_lock lock(mutex_);
+  posted_.wait_for(lock, limit, [&] { return latest_->status.version() != known_version; });
+  return latest_;
+}
+
+}  // namespace hostler::steward

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <condition_variable>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "base/time.h"
+#include "proto/steward.pb.h"
+
+namespace hostler::steward {
+
+// The loop's latest view of the cluster, for every other thread.
+class StatusBoard {
+ public:
+  struct Posting {
+    rpc::ClusterStatus status;
+    // What only the steward may know of each machine.
+    std::map<std::string, rpc::MachineRecord> records;
+    std::map<std::string, rpc::Node::State> states;
+  };
+
+  void post(rpc::ClusterStatus status, std::map<std::string, rpc::MachineRecord> records);
+  // The first posting of another version or, after the limit, the latest. Before the first, an empty one.
+  std::shared_ptr<const Posting> next(const std::string& known_version, Duration limit);
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable posted_;
+  std::shared_ptr<const Posting> latest_ = std::make_shared<Posting>();
+};
+
+}  // namespace hostler::steward

@@ -1,0 +1,97 @@
+#include "steward/steward.h"
+
+#include <thread>
+
+#include "base/machine_layout.h"
+#include "net/rpc.h"
+#include "proto/agent.grpc.pb.h"
+#include "proto/steward.grpc.pb.h"
+#include "steward/credentials.h"
+#include "steward/hooks.h"
+#include "steward/loop.h"
+#include "steward/node_logs.h"
+
+namespace hostler::steward {
+namespace {
+
+using google::protobuf::Empty;
+using grpc::ServerContext;
+using grpc::Status;
+
+class AgentService : public rpc::AgentHub::Service {
+ public:
+  explicit AgentService(AgentHub& hub) : hub_(hub) {}
+
+  Status AwaitOrders(ServerContext* context, const rpc::AwaitOrdersRequest* request, rpc::AwaitOrdersReply* reply) override {
+    return answer([&] { *reply = hub_.await_orders(peer_name(*context), request->known_version()); });
+  }
+
+  Status Report(ServerContext* context, const rpc::AgentReport* report, Empty*) override {
+    return answer([&] { hub_.take_report(peer_name(*context), *report); });
+  }
+
+  Status SendLog(ServerContext* context, const rpc::LogReply* reply, Empty*) override {
+    return answer([&] { hub_.take_log(peer_name(*context), *reply); });
+  }
+
+ private:
+  AgentHub& hub_;
+};
+
+class DirectorService : public rpc::Steward::Service {
+ public:
+  DirectorService(Loop& loop, StatusBoard& board, State& state, AgentHub& hub, Fleet& fleet)
+      : loop_(loop), board_(board), state_(state), hub_(hub), fleet_(fleet) {}
+
+  Status Apply(ServerContext*, const resolved::Cluster* cluster, Empty*) override {
+    return answer([&] { loop_.apply(*cluster); });
+  }
+
+  Status GetStatus(ServerContext*, const rpc::StatusRequest* request, rpc::ClusterStatus* reply) override {
+    return answer([&] { *reply = board_.next(request->known_version(), 500ms)->status; });
+  }
+
+  Status ListEvents(ServerContext*, const rpc::EventsRequest* request, rpc::EventList* reply) override {
+    return answer([&] { *reply = state_.events(*request); });
+  }
+
+  Status ReadLogs(ServerContext*, const rpc::LogsRequest* request, rpc::LogList* reply) override {
+    return answer([&] { *reply = read_node_logs(*request, *board_.next({}, 5s), hub_, fleet_); });
+  }
+
+ private:
+  Loop& loop_;
+  StatusBoard& board_;
+  State& state_;
+  AgentHub& hub_;
+  Fleet& fleet_;
+};
+
+}  // namespace
+
+void run_steward() {
+  const fs::path folder = fs::path(layout::kState) / "steward";
+  make_folder(folder, 0700);
+  State state(folder / "steward.db");
+  const rpc::Secrets secrets = state.secrets();
+  const auto fleet = make_fleet();
+  Doorbell doorbell;
+  StatusBoard board;
+  AgentHub hub([&] { doorbell.ring(); });
+  Loop loop(state, secrets, *fleet, hub, board, doorbell);
+
+  const KeyPair authority{secrets.authority_certificate(), secrets.authority_key()};
+  AgentService agent_service(hub);
+  const auto agent_server = serve_tls(
+      agent_hub_address(),
+      {authority.certificate, issue_certificate(authority, layout::kStewardName, CertificateUse::kServer)}, agent_service);
+  if (!fs::exists(layout::kCredentials)) {
+    write_file(layout::kCredentials, issue_credentials(secrets, secrets.controller_identity()), {.mode = 0600});
+  }
+  DirectorService director_service(loop, board, state, hub, *fleet);
+  const auto director_server = serve_unix(layout::kStewardSocket, director_service);
+  std::thread([&] { serve_hooks(board, doorbell); }).detach();
+  loop.run();
+}
+
+}  // namespace hostler::steward
