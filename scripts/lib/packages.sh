@@ -1,0 +1,31 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian and Ubuntu packages that hostler needs. Of "a|b", the first that the release has is installed.
+
+BUILD_PACKAGES=(
+  g++ make cmake ninja-build mold "pkgconf|pkg-config"
+  "libboost1.81-dev|libboost1.83-dev" libssl-dev zlib1g-dev
+  libprotobuf-dev protobuf-compiler libgrpc++-dev protobuf-compiler-grpc
+  nlohmann-json3-dev libyaml-cpp-dev libcli11-dev libfmt-dev libsqlitecpp-dev libsqlite3-dev
+  libgtest-dev libgmock-dev librapidcheck-dev
+)
+# Docker's containerd.io has its own runc, and installing Debian's would remove it.
+# mariadb-install-db calls a program of mariadb-client-core.
+RUN_PACKAGES=(
+  "runc|containerd.io" uidmap slirp4netns iproute2 "sudo|sudo-ldap" python3
+  mariadb-server-core mariadb-client-core slurmctld slurmd slurmdbd slurm-client munge libpmix-dev
+  openssh-server openssh-client
+)
+TEST_PACKAGES=(rsync libopenmpi-dev openmpi-bin python3-pytest python3-yaml)
+LINT_PACKAGES=(flake8 mypy shellcheck "clang-tidy-22|clang-tidy-19" "clang-format-22|clang-format-19")
+
+installed_packages() {
+  dpkg-query --show --showformat='${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' | sort -u
+}
+
+missing_packages() {
+  local installed wanted
+  installed=$(installed_packages)
+  for wanted; do
+    grep -qxF "${wanted//|/$'\n'}" <<<"$installed" || echo "$wanted"
+  done
+}
