@@ -15,7 +15,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sec
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-hostler_protocol(model resolved machine agent steward holder api SERVICES agent steward holder)
+hostler_protocol(model resolved machine agent steward holder api director SERVICES agent steward holder)
 
 # A layer uses only the layers above it.
 hostler_layer(base hostler_proto)
@@ -27,3 +27,10 @@ hostler_layer(slurm hostler_spec)
 hostler_layer(providers hostler_spec hostler_net)
 hostler_layer(agent hostler_net)
 hostler_layer(steward hostler_providers hostler_slurm hostler_store)
+hostler_layer(director hostler_providers hostler_slurm hostler_store)
+hostler_layer(api hostler_director)
+hostler_layer(cli hostler_api hostler_formats hostler_agent hostler_steward)
+
+add_executable(hostler src/main.cc)
+target_link_libraries(hostler hostler_cli)
+set_source_files_properties(src/cli/command_line.cc PROPERTIES COMPILE_DEFINITIONS HOSTLER_VERSION="${PROJECT_VERSION}")

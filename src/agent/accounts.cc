@@ -31,7 +31,8 @@ void make_home(const rpc::Account& account) {
   const fs::path draft = home.parent_path() / (".new-" + account.name());
   fs::remove_all(draft);
   make_folder(draft, 0700);
-  if (fs::exists("/etc/skel")) fs::copy("/etc/skel", draft, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+  if (fs::exists("/etc/skel"))
+    fs::copy("/etc/skel", draft, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
   for (const auto& entry : fs::recursive_directory_iterator(draft)) {
     checked(lchown(entry.path().c_str(), account.uid(), account.uid()), "fill a home");
   }
@@ -47,8 +48,9 @@ void apply_accounts(const rpc::Orders& orders, const fs::path& etc) {
   Entries shadow;
   for (const rpc::Account& account : orders.accounts()) {
     const std::string& name = account.name();
-    passwd[name] = fmt::format("{0}:x:{1}:{1}::{2}", name, account.uid(),
-                               account.home().empty() ? "/nonexistent:/usr/sbin/nologin" : account.home() + ":/bin/bash");
+    passwd[name] =
+        fmt::format("{0}:x:{1}:{1}::{2}", name, account.uid(),
+                    account.home().empty() ? "/nonexistent:/usr/sbin/nologin" : account.home() + ":/bin/bash");
     group[name] = fmt::format("{}:x:{}:", name, account.uid());
     // "*" matches no password, yet unlike "!" lets keys in.
     shadow[name] = name + ":*:::::::";

@@ -16,8 +16,9 @@ using Stub = rpc::AgentHub::Stub;
 
 struct StewardLink::Connection {
   explicit Connection(const rpc::AgentCredentials& credentials)
-      : stub(tls_channel(credentials.steward_address(), layout::kStewardName,
-                         {credentials.authority_certificate(), {credentials.certificate(), credentials.private_key()}})) {}
+      : stub(tls_channel(
+            credentials.steward_address(), layout::kStewardName,
+            {credentials.authority_certificate(), {credentials.certificate(), credentials.private_key()}})) {}
   Stub stub;
 };
 

@@ -38,12 +38,14 @@ Duration Supervisor::advance(const std::vector<rpc::Daemon>& ordered) {
   for (const rpc::Daemon& daemon : ordered) {
     State& state = states_[daemon.name()];
     if (state.process && state.process->wait(0ms)) note_end(daemon, state, state.process->exit_description());
-    const bool may_start = std::ranges::all_of(daemon.after(), [this](const auto& name) { return states_[name].answers; });
+    const bool may_start =
+        std::ranges::all_of(daemon.after(), [this](const auto& name) { return states_[name].answers; });
     if (!state.process && may_start && Clock::now() >= state.next_start) start(daemon, state);
     if (state.process && !state.answers) state.answers = answers(daemon);
 
     if (state.process && !state.answers) {
-      sleep = std::min(sleep, std::clamp<Duration>(std::chrono::ceil<Duration>(Clock::now() - state.started) / 10, 5ms, 1s));
+      sleep = std::min(sleep,
+                       std::clamp<Duration>(std::chrono::ceil<Duration>(Clock::now() - state.started) / 10, 5ms, 1s));
     } else if (!state.process && may_start) {
       sleep = std::min(sleep, std::max(0ms, std::chrono::ceil<Duration>(state.next_start - Clock::now())));
     }
@@ -76,10 +78,11 @@ void Supervisor::start(const rpc::Daemon& daemon, State& state) {
       checked(fchown(own_log.get(), daemon.uid(), daemon.uid()), "hand over a log");
     }
     if (!daemon.prepare_command().empty()) {
-      run_checked({.argv = {daemon.prepare_command().begin(), daemon.prepare_command().end()}, .uid = uid, .timeout = 5min});
+      run_checked(
+          {.argv = {daemon.prepare_command().begin(), daemon.prepare_command().end()}, .uid = uid, .timeout = 5min});
     }
-    state.process =
-        Process::spawn_logged({.argv = {daemon.command().begin(), daemon.command().end()}, .uid = uid}, output_file(daemon));
+    state.process = Process::spawn_logged({.argv = {daemon.command().begin(), daemon.command().end()}, .uid = uid},
+                                          output_file(daemon));
     write_file(record_file(daemon.name()), state.process->token() + "\n" + state.revision);
   } catch (const Error& error) {
     if (state.process) state.process->kill_group();

@@ -135,7 +135,8 @@ bool Process::wait(Duration limit) {
   if (TEMP_FAILURE_RETRY(poll(&watch, 1, static_cast<int>(limit.count()))) <= 0) return false;
   ended_ = true;
   siginfo_t info{};
-  if (waitid(P_PIDFD, fd(), &info, WEXITED) == 0) status_ = info.si_code == CLD_EXITED ? info.si_status : -info.si_status;
+  if (waitid(P_PIDFD, fd(), &info, WEXITED) == 0)
+    status_ = info.si_code == CLD_EXITED ? info.si_status : -info.si_status;
   return true;
 }
 
@@ -171,8 +172,8 @@ RunResult run(const Command& command) {
   const bool in_time = process.wait(command.timeout);
   if (!in_time) process.kill_group();
   return {.ok = process.succeeded(),
-          .exit_description = in_time ? process.exit_description()
-                                      : "did not end within " + format_duration(command.timeout / 1s),
+          .exit_description =
+              in_time ? process.exit_description() : "did not end within " + format_duration(command.timeout / 1s),
           .out = read_from_start(out),
           .err = read_from_start(err)};
 }
@@ -183,6 +184,12 @@ std::string run_checked(const Command& command) {
   const std::string said = printable(last_lines(trim(result.err.empty() ? result.out : result.err), 5));
   throw Error(ErrorKind::kFailed,
               fmt::format("{} {}{}{}", command.argv.front(), result.exit_description, said.empty() ? "" : ": ", said));
+}
+
+void exec_program(Strings argv) {
+  const std::string action = "run " + argv.front();
+  execvp(argv.front().c_str(), pointers_to(argv).data());
+  throw_errno(action);
 }
 
 void run_as_init(const std::function<void()>& body) {

@@ -78,6 +78,9 @@ RunResult run(const Command& command);
 // Its standard output. A failure is thrown, with the last lines of what it printed.
 std::string run_checked(const Command& command);
 
+// Becomes the program, with this process's environment.
+[[noreturn]] void exec_program(Strings argv);
+
 // As a namespace's first process: reaps orphans, and runs `body` in a child, again whenever that ends.
 [[noreturn]] void run_as_init(const std::function<void()>& body);
 

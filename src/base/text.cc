@@ -85,8 +85,8 @@ std::string printable(std::string_view text) {
 
 std::string quote(std::string_view text) {
   constexpr size_t kLongest = 80;
-  const std::string escaped =
-      absl::StrReplaceAll(view(text.substr(0, kLongest)), {{"\n", "\\n"}, {"\r", "\\r"}, {"\t", "\\t"}, {"\"", "\\\""}});
+  const std::string escaped = absl::StrReplaceAll(view(text.substr(0, kLongest)),
+                                                  {{"\n", "\\n"}, {"\r", "\\r"}, {"\t", "\\t"}, {"\"", "\\\""}});
   return fmt::format("\"{}{}\"", printable(escaped), text.size() > kLongest ? "..." : "");
 }
 

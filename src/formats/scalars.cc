@@ -51,6 +51,21 @@ std::string_view take(std::string_view& text, std::string_view alphabet) {
 }
 
 // Seconds, or numbers with units from large to small.
+pb::Timestamp parse_timestamp(std::string_view text) {
+  pb::Timestamp time;
+  if (!TimeUtil::FromString(std::string(text), &time)) refuse(text, "is not a time such as 2026-01-31T14:05:09Z");
+  return time;
+}
+
+// Blanks matter in scripts, descriptions and labels' values.
+bool keeps_blanks(const pb::FieldDescriptor& field) {
+  const std::string& name = field.name();
+  return name.ends_with("script") || name.ends_with("scripts") || name == "description" ||
+         (name == "value" && field.containing_type()->name() == "LabelsEntry");
+}
+
+}  // namespace
+
 pb::Duration parse_duration(std::string_view text) {
   constexpr std::string_view kAdvice = "is not a duration; write it like 300s, 5m, 1h30m or 7d";
   constexpr std::string_view kDigits = "0123456789";
@@ -81,21 +96,6 @@ pb::Duration parse_duration(std::string_view text) {
   duration.set_nanos(static_cast<int>(nanos % kNanosPerSecond));
   return duration;
 }
-
-pb::Timestamp parse_timestamp(std::string_view text) {
-  pb::Timestamp time;
-  if (!TimeUtil::FromString(std::string(text), &time)) refuse(text, "is not a time such as 2026-01-31T14:05:09Z");
-  return time;
-}
-
-// Blanks matter in scripts, descriptions and labels' values.
-bool keeps_blanks(const pb::FieldDescriptor& field) {
-  const std::string& name = field.name();
-  return name.ends_with("script") || name.ends_with("scripts") || name == "description" ||
-         (name == "value" && field.containing_type()->name() == "LabelsEntry");
-}
-
-}  // namespace
 
 std::string fold(std::string_view name) {
   std::string folded = lower(trim(name));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <google/protobuf/descriptor.h>
+#include <google/protobuf/duration.pb.h>
 #include <google/protobuf/message.h>
 
 #include <string>
@@ -14,6 +15,8 @@ std::string fold(std::string_view name);
 
 const google::protobuf::EnumValueDescriptor& parse_enum(std::string_view text,
                                                         const google::protobuf::EnumDescriptor& type);
+
+google::protobuf::Duration parse_duration(std::string_view text);
 
 // False for a message that is written as a mapping, which durations and times are not.
 bool is_scalar(const google::protobuf::FieldDescriptor& field);

@@ -37,7 +37,8 @@ std::unique_ptr<grpc::Server> serve(const std::string& address,
 
 UnixChannel::UnixChannel(const fs::path& socket, const std::string& peer) : path_(socket) {
   if (!connect_unix(socket)) throw Error(ErrorKind::kTransient, peer + " does not answer");
-  channel_ = grpc::CreateCustomChannel("unix:" + path_.string(), grpc::InsecureChannelCredentials(), channel_arguments());
+  channel_ =
+      grpc::CreateCustomChannel("unix:" + path_.string(), grpc::InsecureChannelCredentials(), channel_arguments());
 }
 
 std::shared_ptr<grpc::Channel> tls_channel(const std::string& address, const std::string& server_name,

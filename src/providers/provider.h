@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "proto/api.pb.h"
 #include "proto/machine.pb.h"
 #include "proto/resolved.pb.h"
 
@@ -33,6 +34,7 @@ class Provider : public Fleet {
  public:
   virtual void create_network() = 0;
   virtual void create_storage(const resolved::Storage& storage) = 0;
+  virtual void delete_storage(const resolved::Storage& storage) = 0;
   // Where users find the data.
   virtual std::string storage_location(const resolved::Storage& storage) = 0;
 
@@ -51,8 +53,14 @@ struct ProviderSite {
   fs::path program;
 };
 
+api::Finding make_finding(const std::string& check, bool ok, const std::string& message,
+                          const std::string& remedy = {});
+
 // For the director.
 std::unique_ptr<Provider> make_provider(const resolved::Cluster& cluster, const ProviderSite& site);
+// What the director's machine has and lacks for the cluster's provider. Without a cluster: for the default one, in
+// depth.
+std::vector<api::Finding> check_provider(const resolved::Cluster* cluster, const ProviderSite& site);
 // For the steward, on the controller.
 std::unique_ptr<Fleet> make_fleet();
 

@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
+#include <array>
 
+#include "base/crypto.h"
 #include "base/machine_layout.h"
 #include "base/process.h"
+#include "slurm/hostlist.h"
+#include "slurm/settings.h"
 #include "spec/machines.h"
 
 namespace hostler::slurm {
@@ -18,8 +21,25 @@ std::string as_file(const Strings& lines) { return fmt::format("{}\n{}\n", kHead
 
 void append(Strings& lines, const Strings& more) { lines.insert(lines.end(), more.begin(), more.end()); }
 
-std::string all_nodes(const resolved::Cluster& cluster, const resolved::MachineGroup& set) {
-  return node_range(cluster, set, 0, set.static_count() + set.dynamic_count());
+// Neighbouring nodes that one line describes.
+struct NodeRun {
+  const resolved::MachineGroup* set;
+  bool dynamic;
+  std::string hostlist;
+};
+
+std::vector<NodeRun> node_runs(const resolved::Cluster& cluster) {
+  std::vector<NodeRun> runs;
+  const std::vector<MachineSlot> slots = machine_slots(cluster);
+  Strings names;
+  for (auto slot = slots.begin(); slot != slots.end(); ++slot) {
+    if (slot->role != rpc::COMPUTE) continue;
+    names.push_back(slot->name);
+    const auto next = slot + 1;
+    if (next != slots.end() && next->group == slot->group && next->dynamic == slot->dynamic) continue;
+    runs.push_back({slot->group, slot->dynamic, compress_hostlist(std::exchange(names, {}))});
+  }
+  return runs;
 }
 
 // The kernel takes some of a machine's memory, and a node that reports less than it was given is drained.
@@ -80,9 +100,9 @@ Strings power_saving_lines(const resolved::Cluster& cluster, const Installation&
   if (slurm_suspend_seconds(cluster) == 0) return {};
   Strings static_nodes;
   int boot_limit = 0;
-  for (const auto& set : cluster.node_sets()) {
-    if (set.static_count() > 0) static_nodes.push_back(node_range(cluster, set, 0, set.static_count()));
-    boot_limit = std::max(boot_limit, boot_limit_seconds(set));
+  for (const NodeRun& run : node_runs(cluster)) {
+    if (!run.dynamic) static_nodes.push_back(run.hostlist);
+    boot_limit = std::max(boot_limit, boot_limit_seconds(*run.set));
   }
   Strings lines{
       fmt::format("ResumeProgram={}/nudge", kHookFolder),
@@ -102,44 +122,42 @@ Strings power_saving_lines(const resolved::Cluster& cluster, const Installation&
   return lines;
 }
 
-Strings node_lines(const resolved::Cluster& cluster, const resolved::MachineGroup& set) {
-  const resolved::Shape& shape = set.shape();
-  std::string settings =
-      fmt::format("CPUs={} Sockets={} CoresPerSocket={} ThreadsPerCore={} RealMemory={}", shape.cpus(), shape.sockets(),
-                  shape.cpus() / shape.sockets() / shape.threads_per_core(), shape.threads_per_core(),
-                  schedulable_memory_mib(shape));
-  if (shape.gpu_count() > 0) settings += fmt::format(" Gres=gpu:{}:{}", shape.gpu_type(), shape.gpu_count());
-  Strings lines;
-  if (set.static_count() > 0) {
-    lines.push_back(fmt::format("NodeName={} {}", node_range(cluster, set, 0, set.static_count()), settings));
-  }
-  if (set.dynamic_count() > 0) {
-    lines.push_back(fmt::format("NodeName={} {} State=CLOUD",
-                                node_range(cluster, set, set.static_count(), set.dynamic_count()), settings));
-  }
-  return lines;
+std::string node_line(const NodeRun& run) {
+  const resolved::Shape& shape = run.set->shape();
+  Strings entries{"NodeName=" + run.hostlist,
+                  fmt::format("CPUs={}", shape.cpus()),
+                  fmt::format("Sockets={}", shape.sockets()),
+                  fmt::format("CoresPerSocket={}", shape.cpus() / shape.sockets() / shape.threads_per_core()),
+                  fmt::format("ThreadsPerCore={}", shape.threads_per_core()),
+                  fmt::format("RealMemory={}", schedulable_memory_mib(shape))};
+  if (shape.gpu_count() > 0) entries.push_back(fmt::format("Gres=gpu:{}:{}", shape.gpu_type(), shape.gpu_count()));
+  if (run.dynamic) entries.emplace_back("State=CLOUD");
+  return join(with_settings(entries, run.set->config()), " ");
 }
 
-Strings partition_lines(const resolved::Cluster& cluster) {
-  std::map<std::string, const resolved::MachineGroup*> sets;
-  for (const auto& set : cluster.node_sets()) sets[set.id()] = &set;
-  Strings lines;
-  for (const auto& partition : cluster.partitions()) {
-    Strings ranges;
-    // Without a default, a job that names no memory would take all of a node's.
-    int memory_per_cpu = INT_MAX;
-    for (const std::string& id : partition.node_set_ids()) {
-      const resolved::MachineGroup& set = *sets.at(id);
-      if (all_nodes(cluster, set).empty()) continue;
-      ranges.push_back(all_nodes(cluster, set));
-      memory_per_cpu = std::min(memory_per_cpu, schedulable_memory_mib(set.shape()) / set.shape().cpus());
-    }
-    std::string line = "PartitionName=" + partition.id();
-    line += ranges.empty() ? " Nodes=\"\"" : fmt::format(" Nodes={} DefMemPerCPU={}", join(ranges, ","), memory_per_cpu);
-    if (partition.id() == cluster.default_partition()) line += " Default=YES";
-    lines.push_back(line);
+// A partition's default would override the file's own for the cluster, and cannot stand beside the other kinds.
+bool sets_default_memory(const resolved::Cluster& cluster, const resolved::Partition& partition) {
+  return std::ranges::any_of(
+      std::array{"DefMemPerCPU", "DefMemPerNode", "DefMemPerGPU", "MaxMemPerCPU"},
+      [&](const char* key) { return find_setting(cluster.config(), key) || find_setting(partition.config(), key); });
+}
+
+std::string partition_line(const resolved::Cluster& cluster, const resolved::Partition& partition,
+                           const std::vector<NodeRun>& runs) {
+  Strings hostlists;
+  // Without a default, a job that names no memory would take all of a node's.
+  int memory_per_cpu = INT_MAX;
+  for (const NodeRun& run : runs) {
+    if (std::ranges::find(partition.node_set_ids(), run.set->id()) == partition.node_set_ids().end()) continue;
+    hostlists.push_back(run.hostlist);
+    memory_per_cpu = std::min(memory_per_cpu, schedulable_memory_mib(run.set->shape()) / run.set->shape().cpus());
   }
-  return lines;
+  Strings entries{"PartitionName=" + partition.id(), "Nodes=" + (hostlists.empty() ? "\"\"" : join(hostlists, ","))};
+  if (!hostlists.empty() && !sets_default_memory(cluster, partition)) {
+    entries.push_back(fmt::format("DefMemPerCPU={}", memory_per_cpu));
+  }
+  if (partition.id() == cluster.default_partition()) entries.emplace_back("Default=YES");
+  return join(with_settings(entries, partition.config()), " ");
 }
 
 }  // namespace
@@ -148,8 +166,14 @@ std::string slurm_conf(const resolved::Cluster& cluster, const Installation& ins
   Strings lines = daemon_lines(cluster, installation);
   append(lines, job_lines(cluster, installation));
   append(lines, power_saving_lines(cluster, installation));
-  for (const auto& set : cluster.node_sets()) append(lines, node_lines(cluster, set));
-  append(lines, partition_lines(cluster));
+  lines = with_settings(lines, cluster.config());
+  const std::vector<NodeRun> runs = node_runs(cluster);
+  for (const NodeRun& run : runs) lines.push_back(node_line(run));
+  for (const auto& partition : cluster.partitions()) lines.push_back(partition_line(cluster, partition, runs));
+  // Slurm ends the jobs of a partition that it does not find.
+  for (const std::string& id : cluster.held_partitions()) {
+    lines.push_back(fmt::format("PartitionName={} Nodes=\"\" State=INACTIVE", id));
+  }
   return as_file(lines);
 }
 
@@ -170,13 +194,17 @@ std::string slurmdbd_conf(const resolved::Cluster& cluster, const Installation& 
 
 std::string gres_conf(const resolved::Cluster& cluster) {
   Strings lines;
-  for (const auto& set : cluster.node_sets()) {
-    const int count = set.shape().gpu_count();
-    if (count == 0 || all_nodes(cluster, set).empty()) continue;
-    lines.push_back(fmt::format("NodeName={} Name=gpu Type={} File=/dev/nvidia{}", all_nodes(cluster, set),
-                                set.shape().gpu_type(), count == 1 ? "0" : fmt::format("[0-{}]", count - 1)));
+  for (const NodeRun& run : node_runs(cluster)) {
+    const int count = run.set->shape().gpu_count();
+    if (count == 0) continue;
+    lines.push_back(fmt::format("NodeName={} Name=gpu Type={} File=/dev/nvidia{}", run.hostlist,
+                                run.set->shape().gpu_type(), count == 1 ? "0" : fmt::format("[0-{}]", count - 1)));
   }
   return as_file(lines);
+}
+
+std::string revision(const resolved::Cluster& cluster, const Installation& installation) {
+  return fingerprint(slurm_conf(cluster, installation) + gres_conf(cluster));
 }
 
 std::string cgroup_conf(const Installation& installation) {

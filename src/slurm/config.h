@@ -23,6 +23,8 @@ std::string slurm_conf(const resolved::Cluster& cluster, const Installation& ins
 std::string slurmdbd_conf(const resolved::Cluster& cluster, const Installation& installation);
 std::string gres_conf(const resolved::Cluster& cluster);
 std::string cgroup_conf(const Installation& installation);
+// slurmctld and every slurmd are restarted when this changes.
+std::string revision(const resolved::Cluster& cluster, const Installation& installation);
 
 // Runs the scripts of kConfigFolder/KIND.d in order, and stops at the first that fails. KIND is prolog or epilog.
 std::string script_runner(const std::string& kind);

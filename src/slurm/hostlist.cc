@@ -21,7 +21,8 @@ void expand_entry(std::string_view entry, Strings& names) {
     if (!entry.empty()) names.emplace_back(entry);
     return;
   }
-  if (close < open || close == std::string_view::npos || entry.find_first_of("[]", close + 1) != std::string_view::npos) {
+  if (close < open || close == std::string_view::npos ||
+      entry.find_first_of("[]", close + 1) != std::string_view::npos) {
     refuse(entry);
   }
   for (const std::string& range : split(entry.substr(open + 1, close - open - 1), ',')) {

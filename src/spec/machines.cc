@@ -2,6 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "base/crypto.h"
+#include "base/text.h"
+
 namespace hostler {
 namespace {
 
@@ -17,10 +22,36 @@ std::string login_name(const resolved::Cluster& cluster, int index) {
   return fmt::format("{}-login-{:03}", cluster.name(), index + 1);
 }
 
-std::string node_range(const resolved::Cluster& cluster, const resolved::MachineGroup& node_set, int first, int count) {
-  if (count == 0) return {};
-  if (count == 1) return node_name(cluster, node_set, first);
-  return fmt::format("{}-{}-[{}-{}]", cluster.name(), node_set.id(), first, first + count - 1);
+std::string describe_machine(const resolved::MachineGroup& group) {
+  const resolved::Shape& shape = group.shape();
+  const std::string gpus = shape.gpu_count() == 0 ? "" : ", " + counted(shape.gpu_count(), shape.gpu_type() + " GPU");
+  return fmt::format("{} ({}, {:g} GiB{})", group.machine_type(), counted(shape.cpus(), "CPU"),
+                     shape.memory_mib() / 1024.0, gpus);
+}
+
+std::set<std::string> mount_paths(const resolved::Cluster& cluster, const std::string& storage_id) {
+  std::set<std::string> paths;
+  const auto add_from = [&](const resolved::MachineGroup& group) {
+    for (const auto& mount : group.mounts()) {
+      if (mount.storage_id() == storage_id) paths.insert(mount.path());
+    }
+  };
+  add_from(cluster.login());
+  std::ranges::for_each(cluster.node_sets(), add_from);
+  return paths;
+}
+
+std::string machine_revision(const resolved::MachineGroup& group) {
+  const resolved::Shape& shape = group.shape();
+  std::string software = group.machine_type();
+  for (const auto& mount : group.mounts()) software += fmt::format(" {}:{}", mount.storage_id(), mount.path());
+  return fmt::format("{}:{}:{}:{}:{}:{}/{}", shape.cpus(), shape.sockets(), shape.threads_per_core(),
+                     shape.memory_mib(), shape.gpu_type(), shape.gpu_count(),
+                     fingerprint(software + "\n" + group.startup_script()));
+}
+
+bool same_shape(std::string_view revision, std::string_view other) {
+  return revision.substr(0, revision.find('/')) == other.substr(0, other.find('/'));
 }
 
 std::vector<MachineSlot> machine_slots(const resolved::Cluster& cluster) {
@@ -32,6 +63,11 @@ std::vector<MachineSlot> machine_slots(const resolved::Cluster& cluster) {
     for (int i = 0; i < node_set.static_count() + node_set.dynamic_count(); ++i) {
       slots.push_back({node_name(cluster, node_set, i), rpc::COMPUTE, &node_set, i >= node_set.static_count()});
     }
+  }
+  for (const auto& held : cluster.held_nodes()) {
+    const std::set<std::string> names(held.names().begin(), held.names().end());
+    std::erase_if(slots, [&](const MachineSlot& slot) { return names.contains(slot.name); });
+    for (const std::string& name : held.names()) slots.push_back({name, rpc::COMPUTE, &held.group(), false, true});
   }
   return slots;
 }

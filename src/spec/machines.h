@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,15 +16,25 @@ struct MachineSlot {
   // Points into the cluster.
   const resolved::MachineGroup* group;
   bool dynamic = false;
+  // Kept as it was, for the jobs on it, by an update that removes or reshapes it.
+  bool held = false;
 };
 
 std::string controller_name(const resolved::Cluster& cluster);
 // Counted from 0, though the first is named -001.
 std::string login_name(const resolved::Cluster& cluster, int index);
-// In Slurm's notation: "hello-cpu-[0-9]". Empty for no nodes.
-std::string node_range(const resolved::Cluster& cluster, const resolved::MachineGroup& node_set, int first, int count);
 
-// The controller, the login nodes, then each node set with its static nodes first.
+// "a2-highgpu-1g (12 CPUs, 85 GiB, 1 a100 GPU)"
+std::string describe_machine(const resolved::MachineGroup& group);
+// Everywhere that the storage is mounted.
+std::set<std::string> mount_paths(const resolved::Cluster& cluster, const std::string& storage_id);
+
+// Of all that a group's machines are made from: one made from another revision must be rebuilt.
+std::string machine_revision(const resolved::MachineGroup& group);
+// Whether Slurm would see two revisions as the same hardware.
+bool same_shape(std::string_view revision, std::string_view other);
+
+// The controller, the login nodes, then each node set with its static nodes first, then the held nodes.
 std::vector<MachineSlot> machine_slots(const resolved::Cluster& cluster);
 
 }  // namespace hostler

@@ -6,6 +6,7 @@
 #include "spec/defaults.h"
 #include "spec/machine_types.h"
 #include "spec/notes.h"
+#include "spec/settings.h"
 
 namespace hostler {
 namespace {
@@ -72,6 +73,7 @@ class Resolver {
     add_login_nodes();
     for (const auto& node_set : slurm_.node_sets()) add_node_set(node_set);
     add_partitions();
+    *cluster_.mutable_config() = resolve_settings(slurm_.config());
     for (const auto& script : slurm_.prolog_bash_scripts()) cluster_.add_prolog_scripts(runnable_script(script));
     for (const auto& script : slurm_.epilog_bash_scripts()) cluster_.add_epilog_scripts(runnable_script(script));
     add_local_settings();
@@ -150,6 +152,7 @@ class Resolver {
     group = make_group(node_set.id(), compute, node_set.compute_instance(), std::move(mounts));
     if (!node_set.gpus().empty()) *group.mutable_shape() = with_gpus(group.shape(), node_set.gpus());
     group.set_static_count(static_cast<int>(node_set.static_node_count()));
+    *group.mutable_config() = resolve_settings(node_set.config());
     group.set_dynamic_count(static_cast<int>(node_set.max_dynamic_node_count()));
     group.set_suspend_seconds(node_set.has_suspend_time() ? static_cast<int>(node_set.suspend_time().seconds())
                                                           : kDefaultSuspendSeconds);
@@ -160,6 +163,7 @@ class Resolver {
       resolved::Partition* partition = cluster_.add_partitions();
       partition->set_id(given.id());
       *partition->mutable_node_set_ids() = given.node_set_ids();
+      *partition->mutable_config() = resolve_settings(given.config());
     }
     if (slurm_.partitions().empty() && !slurm_.node_sets().empty()) {
       resolved::Partition* partition = cluster_.add_partitions();

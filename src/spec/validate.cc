@@ -11,6 +11,7 @@
 #include "spec/defaults.h"
 #include "spec/machine_types.h"
 #include "spec/names.h"
+#include "spec/settings.h"
 
 namespace hostler {
 namespace {
@@ -231,6 +232,7 @@ Faults validate(const model::Cluster& spec) {
   }
   check_mounts(spec, check);
   check_partitions(slurm, node_sets.ids(), check);
+  check_settings(slurm, check);
   check_job_scripts(slurm_path("prologBashScripts"), slurm.prolog_bash_scripts(), check);
   check_job_scripts(slurm_path("epilogBashScripts"), slurm.epilog_bash_scripts(), check);
   return check.take_faults();

@@ -62,12 +62,14 @@ rpc::AwaitOrdersReply AgentHub::await_orders(const std::string& identity, const 
   session->changed.notify_all();
   const auto has_news = [&] { return session->orders && session->version != known_version; };
   session->changed.wait_for(lock, 5min, [&] {
-    return has_news() || !session->report || !session->log_requests.empty() || session->revoked || session->calls != call;
+    return has_news() || !session->report || !session->log_requests.empty() || session->revoked ||
+           session->calls != call;
   });
   rpc::AwaitOrdersReply reply;
   if (session->revoked || session->calls != call) return reply;
   reply.set_report_wanted(!session->report);
-  for (rpc::LogRequest& request : std::exchange(session->log_requests, {})) *reply.add_log_requests() = std::move(request);
+  for (rpc::LogRequest& request : std::exchange(session->log_requests, {}))
+    *reply.add_log_requests() = std::move(request);
   if (has_news()) {
     const auto build = session->orders;
     lock.unlock();

@@ -133,10 +133,10 @@ void add_database(rpc::Orders& orders) {
                        "GRANT ALL ON {}.* TO slurm@localhost;\n",
                        slurm::kDatabaseName),
            0644);
-  rpc::Daemon& daemon = add_daemon(
-      orders, "mariadb",
-      {"mariadbd", fmt::format("--defaults-file={}", kDatabaseOptions), "--init-file=/etc/mysql/grants.sql"},
-      layout::kDatabaseUid);
+  rpc::Daemon& daemon =
+      add_daemon(orders, "mariadb",
+                 {"mariadbd", fmt::format("--defaults-file={}", kDatabaseOptions), "--init-file=/etc/mysql/grants.sql"},
+                 layout::kDatabaseUid);
   for (const std::string& word : Strings{"sh", "-c", database_installer()}) daemon.add_prepare_command(word);
   daemon.set_socket(kDatabaseSocket);
   daemon.set_greets(true);

@@ -1,9 +1,11 @@
 #include "steward/loop.h"
 
+#include "base/json.h"
 #include "base/log.h"
 #include "slurm/accounting.h"
 #include "slurm/config.h"
 #include "steward/node_status.h"
+#include "steward/rebuilds.h"
 
 namespace hostler::steward {
 namespace {
@@ -16,25 +18,27 @@ bool daemon_answers(const rpc::AgentReport* report, const std::string& name) {
 
 }  // namespace
 
-Loop::Loop(State& state, const rpc::Secrets& secrets, Fleet& fleet, AgentHub& hub, StatusBoard& board, Doorbell& doorbell)
+Loop::Loop(State& state, const rpc::Secrets& secrets, Fleet& fleet, AgentHub& hub, StatusBoard& board,
+           Doorbell& doorbell)
     : state_(state),
       secrets_(secrets),
       fleet_(fleet),
       hub_(hub),
       board_(board),
       doorbell_(doorbell),
-      keeper_(state, secrets, fleet, hub, doorbell) {
+      keeper_(state, secrets, fleet, hub, doorbell),
+      rollout_(state, secrets) {
   hub_.admit(secrets_.controller_identity());
 }
 
 void Loop::apply(const resolved::Cluster& cluster) {
   std::unique_lock lock(mutex_);
-  const auto stored = state_.cluster();
+  const auto stored = state_.cluster(State::kWanted);
   if (stored && (stored->uid() != cluster.uid() || stored->generation() > cluster.generation())) {
     throw Error(ErrorKind::kConflict, fmt::format("the controller has generation {} of cluster {}, not an earlier one",
                                                   stored->generation(), stored->uid()));
   }
-  if (!stored || stored->generation() < cluster.generation()) state_.save_cluster(cluster);
+  if (!stored || !same_message(*stored, cluster)) state_.save_cluster(State::kWanted, cluster);
   const int64_t ticket = ++applies_asked_;
   doorbell_.ring();
   if (!applied_.wait_for(lock, 60s, [&] { return applies_posted_ >= ticket; })) {
@@ -54,7 +58,7 @@ void Loop::run() {
       status.clear_version();
       status.set_slurm_ready(false);
       status.set_problem(printable(error.what()));
-      board_.post(status, keeper_.records());
+      board_.post(status, keeper_.records(), rollout_.book());
     }
     {
       const std::scoped_lock lock(mutex_);
@@ -63,7 +67,8 @@ void Loop::run() {
     }
     // However many reports come, a large cluster's passes leave most of the time to its machines.
     const auto took = Clock::now() - start;
-    if (book_ && book_->slots().size() > 32) std::this_thread::sleep_for(std::min<Clock::duration>(3 * took, 1s));
+    if (rollout_.book() && book().slots().size() > 32)
+      std::this_thread::sleep_for(std::min<Clock::duration>(3 * took, 1s));
     doorbell_.sleep(soon ? 20ms : 2s);
   }
 }
@@ -74,26 +79,15 @@ void Loop::take_up_cluster() {
     const std::scoped_lock lock(mutex_);
     asked = applies_asked_;
   }
-  if (asked == applies_taken_ && book_) return;
-  const bool restart = asked == 1;
-  applies_taken_ = asked;
-  auto cluster = state_.cluster();
-  if (!cluster) return;
-  if (book_ && !restart) {
-    const MachineSlot& controller = book_->slots().front();
+  if (std::exchange(applies_taken_, asked) == asked && rollout_.book()) return;
+  if (rollout_.book()) {
+    const MachineSlot& controller = book().slots().front();
     const auto report = current_report(controller);
     if (report && report->phase() == rpc::AgentReport::FAILED) keeper_.gather_script_retry(controller.name);
   }
-  if (!restart) keeper_.gather_retries();
-  if (book_ && book_->cluster().generation() == cluster->generation()) return;
-
-  book_.reset();
-  Strings names;
-  for (const MachineSlot& slot : machine_slots(*cluster)) names.push_back(slot.name);
-  book_ = std::make_shared<OrderBook>(
-      OrderBook::Inputs{std::move(*cluster), state_.allocate("address", names, 0), secrets_, slurm::probe_installation()});
-  keeper_.gather_event(make_event("steward", fmt::format("{} generation {}, on Slurm {}", restart ? "started with" : "took up",
-                                                         book_->cluster().generation(), book_->installation().version)));
+  // The first is the steward's own start, which is no reason to try failed nodes again.
+  if (asked > 1) keeper_.gather_retries();
+  rollout_.take_up_wanted();
 }
 
 std::string Loop::identity(const MachineSlot& slot) {
@@ -102,7 +96,8 @@ std::string Loop::identity(const MachineSlot& slot) {
 
 std::shared_ptr<const rpc::AgentReport> Loop::current_report(const MachineSlot& slot) {
   auto report = hub_.report(identity(slot));
-  return report && report->orders_version() == book_->version(slot, keeper_.record(slot.name)) ? report : nullptr;
+  return report && report->orders_version() == book().version(slot, keeper_.record(slot.name), paused()) ? report
+                                                                                                         : nullptr;
 }
 
 Loop::Observation Loop::observe() {
@@ -110,7 +105,7 @@ Loop::Observation Loop::observe() {
   for (const rpc::Machine& machine : fleet_.list_machines()) {
     seen.machines[machine.name()] = machine.running() ? Presence::kRunning : Presence::kStopped;
   }
-  const auto controller = current_report(book_->slots().front());
+  const auto controller = current_report(book().slots().front());
   homes_made_ |= controller && controller->phase() != rpc::AgentReport::FAILED;
   if (!daemon_answers(controller.get(), "slurmctld")) return seen;
   try {
@@ -125,9 +120,10 @@ NodeView Loop::view(const MachineSlot& slot, const Observation& seen, const rpc:
   NodeView node{.slot = slot,
                 .record = keeper_.record(slot.name),
                 .report = report,
-                .slurm_suspend_seconds = slurm::slurm_suspend_seconds(book_->cluster()),
+                .slurm_suspend_seconds = slurm::slurm_suspend_seconds(book().cluster()),
                 .now = unix_seconds()};
   if (const auto found = seen.machines.find(slot.name); found != seen.machines.end()) node.machine = found->second;
+  if (const auto found = seen.rebuilds.find(slot.name); found != seen.rebuilds.end()) node.rebuild = found->second;
   if (seen.slurm) {
     if (const auto found = seen.slurm->find(slot.name); found != seen.slurm->end()) node.slurm = &found->second;
   }
@@ -140,48 +136,73 @@ void Loop::note_restarts(const MachineSlot& slot) {
   for (const rpc::DaemonReport& daemon : report->daemons()) {
     const auto [known, is_new] = restarts_[slot.name].try_emplace(daemon.name(), daemon.restarts());
     if (std::exchange(known->second, daemon.restarts()) < daemon.restarts()) {
-      keeper_.gather_event(make_event(slot.name, fmt::format("{} {}; its agent starts it again", daemon.name(), daemon.last_exit()), true));
+      keeper_.gather_event(make_event(
+          slot.name, fmt::format("{} {}; its agent starts it again", daemon.name(), daemon.last_exit()), true));
     }
   }
 }
 
 void Loop::assign_orders() {
-  for (const MachineSlot& slot : book_->slots()) {
-    // Start-up scripts may use the homes, which the controller makes.
-    if (identity(slot).empty() || (slot.role != rpc::CONTROLLER && !homes_made_)) continue;
+  for (const MachineSlot& slot : book().slots()) {
     const rpc::MachineRecord& record = keeper_.record(slot.name);
-    hub_.assign(identity(slot), book_->version(slot, record),
-                [book = book_, &slot, record] { return book->orders(slot, record); });
+    // Start-up scripts may use the homes, which the controller makes. A machine of another shape is about to go.
+    const bool waits = !homes_made_ || rollout_.phase() == Rollout::Phase::kStoppingController ||
+                       !same_shape(record.revision(), book().revision(slot));
+    if (identity(slot).empty() || (slot.role != rpc::CONTROLLER && waits)) continue;
+    hub_.assign(
+        identity(slot), book().version(slot, record, paused()),
+        [book = rollout_.book(), &slot, record, paused = paused()] { return book->orders(slot, record, paused); });
   }
 }
 
-bool Loop::pass() {
-  take_up_cluster();
-  if (!book_) return false;
-  keeper_.collect();
-  assign_orders();
-  Observation seen = observe();
+bool Loop::advance_rollout(const Observation& seen) {
+  const bool nodes_reported = std::ranges::all_of(book().slots(), [this](const MachineSlot& slot) {
+    return !paused() || !keeper_.record(slot.name).admitted() || current_report(slot);
+  });
+  return rollout_.advance({current_report(book().slots().front()).get(), seen.slurm_or_null(), nodes_reported});
+}
 
+bool Loop::gather_node_steps(const Observation& seen) {
   bool soon = false;
-  std::map<std::string, Presence> strays = seen.machines;
-  for (const MachineSlot& slot : book_->slots()) {
+  std::set<std::string> strays;
+  for (const auto& [name, presence] : seen.machines) strays.insert(name);
+  for (const auto& [name, record] : keeper_.records()) {
+    if (!record.identity().empty()) strays.insert(name);
+  }
+  for (const MachineSlot& slot : book().slots()) {
     strays.erase(slot.name);
     note_restarts(slot);
     if (slot.role == rpc::CONTROLLER || keeper_.busy(slot.name)) continue;
     const auto report = current_report(slot);
     const NodeView node = view(slot, seen, report.get());
     soon |= needs_close_watch(node);
-    if (const auto step = next_step(node)) keeper_.gather(*step, node, *book_);
+    if (const auto step = next_step(node)) keeper_.gather(*step, node, book());
   }
-  for (const auto& [name, presence] : strays) {
+  for (const std::string& name : strays) {
     if (!keeper_.busy(name)) keeper_.gather_delete(name, "it is not in the cluster file");
   }
+  return soon;
+}
+
+bool Loop::pass() {
+  take_up_cluster();
+  if (!rollout_.book()) return false;
+  keeper_.collect();
+  assign_orders();
+  Observation seen = observe();
+  if (advance_rollout(seen)) {
+    // What Slurm said was about the orders before.
+    seen.slurm.reset();
+    doorbell_.ring();
+  }
+  seen.rebuilds = plan_rebuilds(book(), keeper_.records(), seen.slurm_or_null(), rollout_.no_drain());
+  const bool soon = gather_node_steps(seen);
   keeper_.commit();
   assign_orders();
 
-  if (seen.slurm && accounting_generation_ != book_->cluster().generation()) {
-    slurm::ensure_administrator(book_->cluster().owner().login());
-    accounting_generation_ = book_->cluster().generation();
+  if (seen.slurm && accounting_generation_ != book().cluster().generation()) {
+    slurm::ensure_administrator(book().cluster().owner().login());
+    accounting_generation_ = book().cluster().generation();
   }
   post(seen);
   return soon;
@@ -189,19 +210,20 @@ bool Loop::pass() {
 
 void Loop::post(const Observation& seen) {
   rpc::ClusterStatus status;
-  status.set_generation(book_->cluster().generation());
+  status.set_generation(book().cluster().generation());
   status.set_slurm_ready(seen.slurm && accounting_generation_ == status.generation());
-  status.set_slurm_release(book_->installation().version);
+  status.set_slurm_release(book().installation().version);
+  status.set_problem(rollout_.problem());
   status.set_ssh_host_key(secrets_.ssh_host_public_key());
-  for (const MachineSlot& slot : book_->slots()) {
+  for (const MachineSlot& slot : book().slots()) {
     const auto report = current_report(slot);
     rpc::Node& node = *status.add_nodes();
     node = describe_node(view(slot, seen, report.get()));
-    if (node.state() != rpc::Node::UNPROVISIONED) node.set_address(book_->address(slot.name));
+    if (node.state() != rpc::Node::UNPROVISIONED) node.set_address(book().address(slot.name));
   }
   Records records = keeper_.records();
-  records[book_->slots().front().name].set_identity(secrets_.controller_identity());
-  board_.post(std::move(status), std::move(records));
+  records[book().slots().front().name].set_identity(secrets_.controller_identity());
+  board_.post(std::move(status), std::move(records), rollout_.book());
 }
 
 }  // namespace hostler::steward

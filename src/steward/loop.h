@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "steward/node_keeper.h"
+#include "steward/rollout.h"
 #include "steward/status_board.h"
 
 namespace hostler::steward {
@@ -23,12 +24,19 @@ class Loop {
   struct Observation {
     std::map<std::string, Presence> machines;
     std::optional<slurm::NodeStates> slurm;
+    std::map<std::string, Rebuild> rebuilds;
+
+    const slurm::NodeStates* slurm_or_null() const { return slurm ? &*slurm : nullptr; }
   };
 
   // Returns whether to look again soon.
   bool pass();
   void take_up_cluster();
   Observation observe();
+  bool advance_rollout(const Observation& seen);
+  bool gather_node_steps(const Observation& seen);
+  const OrderBook& book() const { return *rollout_.book(); }
+  bool paused() const { return rollout_.phase() != Rollout::Phase::kSteady; }
   std::string identity(const MachineSlot& slot);
   std::shared_ptr<const rpc::AgentReport> current_report(const MachineSlot& slot);
   void note_restarts(const MachineSlot& slot);
@@ -43,8 +51,8 @@ class Loop {
   StatusBoard& board_;
   Doorbell& doorbell_;
   NodeKeeper keeper_;
+  Rollout rollout_;
 
-  std::shared_ptr<const OrderBook> book_;
   int64_t accounting_generation_ = 0;
   bool homes_made_ = false;
   // By machine, then daemon.

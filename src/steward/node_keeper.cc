@@ -85,6 +85,7 @@ void NodeKeeper::gather_create(const NodeView& node, const OrderBook& book) {
   record.set_identity(random_hex(16));
   record.set_create_time(unix_seconds());
   record.set_resumed(node.slurm != nullptr && node.slurm->is("POWERING_UP"));
+  record.set_revision(book.revision(slot));
   hub_.admit(record.identity());
   gather_event(make_event(slot.name, slot.dynamic ? "making its machine for a job" : "making its machine"));
 
@@ -129,7 +130,8 @@ void NodeKeeper::fail(const std::string& name, const std::string& cause, const s
   record.set_failure_output(output);
   const int delay = retry_delay_seconds(record.failures());
   record.set_retry_time(unix_seconds() + delay);
-  gather_event(make_event(name, fmt::format("failed, and rests for {}: {}", format_duration(delay), record.failure()), true));
+  gather_event(
+      make_event(name, fmt::format("failed, and rests for {}: {}", format_duration(delay), record.failure()), true));
 }
 
 void NodeKeeper::ask_provider(const std::string& name, std::function<void()> request) {

@@ -13,20 +13,23 @@ namespace {
 using Kind = NodeStep::Kind;
 using Step = std::optional<NodeStep>;
 
-NodeStep set_state(const std::string& state, const std::string& reason = {}) { return {Kind::kSetState, reason, state}; }
+NodeStep set_state(const std::string& state, const std::string& reason = {}) {
+  return {Kind::kSetState, reason, state};
+}
 
 bool reason_is_ours(const slurm::NodeState& slurm) {
   return slurm.reason.starts_with(kOurReason) || slurm.reason == "ResumeTimeout reached";
 }
 
-// Down by our hand, and not drained by anyone.
+// A person who drains a node gives a reason, which replaces ours.
 bool ours_to_resume(const slurm::NodeState& slurm) {
-  return slurm.is("DOWN") && reason_is_ours(slurm) && !slurm.is("DRAIN");
+  return (slurm.is("DOWN") || slurm.is("DRAIN")) && reason_is_ours(slurm);
 }
 
 // Requeues the node's jobs. A person's reason for draining it stays.
 NodeStep mark_down(const slurm::NodeState& slurm, const std::string& cause) {
-  return set_state("DOWN", slurm.is("DRAIN") && !slurm.is("INVALID_REG") ? slurm.reason : std::string(kOurReason) + cause);
+  const bool theirs = slurm.is("DRAIN") && !slurm.is("INVALID_REG") && !reason_is_ours(slurm);
+  return set_state("DOWN", theirs ? slurm.reason : std::string(kOurReason) + cause);
 }
 
 bool has_machine(const NodeView& node) { return node.machine != Presence::kAbsent || !node.record.identity().empty(); }
@@ -42,7 +45,8 @@ bool registered(const slurm::NodeState& slurm) {
 // A static node keeps its machine until the retry, so that its logs can be read. A dynamic one goes at once.
 Step after_failure(const NodeView& node) {
   if (const slurm::NodeState* slurm = node.slurm) {
-    if (!slurm->is("DOWN") && !slurm->off() && !slurm->is("POWER_DOWN")) return mark_down(*slurm, node.record.failure());
+    if (!slurm->is("DOWN") && !slurm->off() && !slurm->is("POWER_DOWN"))
+      return mark_down(*slurm, node.record.failure());
     if (node.slot.dynamic && !slurm->off() && !slurm->is("POWER_DOWN")) return set_state("POWER_DOWN", slurm->reason);
   }
   const bool due = node.now >= node.record.retry_time();
@@ -91,7 +95,25 @@ Step while_booting(const NodeView& node) {
   return NodeStep{Kind::kFail, fmt::format("not up after {}: {}", format_duration(limit), stage)};
 }
 
+Step towards_rebuild(const NodeView& node) {
+  const NodeStep replace{Kind::kDelete, "an update rebuilds it"};
+  if (node.slot.role == rpc::LOGIN) return node.rebuild == Rebuild::kWhenIdle ? Step(replace) : std::nullopt;
+  if (node.slurm == nullptr) return std::nullopt;
+  const slurm::NodeState& slurm = *node.slurm;
+  if (slurm.is("POWER_DOWN")) return std::nullopt;
+  if (!slurm.is("DRAIN")) return set_state("DRAIN", std::string(kOurReason) + kUpdateReason);
+  if (slurm.has_jobs() || node.rebuild == Rebuild::kAfterTrial) return std::nullopt;
+  return replace;
+}
+
+// It stays only for its jobs, and is not made again.
+Step while_held(const NodeView& node) {
+  if (node.slurm == nullptr || !node.slurm->has_jobs() || node.slurm->is("DOWN")) return std::nullopt;
+  return node.machine == Presence::kRunning ? std::nullopt : Step(mark_down(*node.slurm, "its machine was lost"));
+}
+
 Step in_service(const NodeView& node) {
+  if (node.rebuild == Rebuild::kWhenIdle || node.rebuild == Rebuild::kAfterTrial) return towards_rebuild(node);
   if (node.slurm == nullptr) return std::nullopt;
   const slurm::NodeState& slurm = *node.slurm;
   if (ours_to_resume(slurm) && agent_ready(node)) return set_state("RESUME");
@@ -109,6 +131,7 @@ Step in_service(const NodeView& node) {
 std::optional<NodeStep> next_step(const NodeView& node) {
   const rpc::MachineRecord& record = node.record;
   const slurm::NodeState* slurm = node.slurm;
+  if (node.slot.held) return while_held(node);
   if (!record.failure().empty()) return after_failure(node);
   if (slurm != nullptr && slurm->off()) return while_off(node, *slurm);
 
@@ -118,6 +141,7 @@ std::optional<NodeStep> next_step(const NodeView& node) {
   if (has_machine(node) && (node.machine != Presence::kRunning || record.identity().empty())) {
     return NodeStep{Kind::kDelete, "its machine was lost"};
   }
+  if (node.rebuild == Rebuild::kNow) return NodeStep{Kind::kDelete, "an update rebuilds it"};
   if (slurm != nullptr) {
     const bool powering_up = slurm->is("POWERING_UP");
     if (powering_up && has_machine(node) && (record.joined() || !record.resumed())) {
@@ -125,7 +149,7 @@ std::optional<NodeStep> next_step(const NodeView& node) {
     }
     // Slurm still counts on the machine that was here before, and on its jobs.
     if (!record.admitted() && !powering_up && !slurm->is("DOWN") && !slurm->is("UNKNOWN") && !slurm->is("POWER_DOWN")) {
-      return mark_down(*slurm, "its machine was lost");
+      return mark_down(*slurm, "its machine is gone");
     }
   }
   if (!has_machine(node)) return without_machine(node);
@@ -133,8 +157,9 @@ std::optional<NodeStep> next_step(const NodeView& node) {
 }
 
 bool needs_close_watch(const NodeView& node) {
-  return node.slurm != nullptr && node.machine == Presence::kRunning && node.record.failure().empty() &&
-         !node.record.joined() && (!node.record.admitted() || agent_ready(node));
+  if (node.slurm == nullptr || node.machine != Presence::kRunning || !node.record.failure().empty()) return false;
+  if (node.record.joined()) return node.slurm->is("UNKNOWN") && agent_ready(node);
+  return !node.record.admitted() || agent_ready(node);
 }
 
 int retry_delay_seconds(int failures) { return std::min(600, 10 << std::clamp(failures - 1, 0, 6)); }

@@ -13,6 +13,20 @@ namespace hostler::steward {
 // Marks a reason in Slurm as the steward's. Nodes with any other were taken out by a person.
 inline constexpr std::string_view kOurReason = "hostler: ";
 
+inline constexpr const char* kUpdateReason = "an update removes or rebuilds it";
+
+// What an update has in store for a node's machine.
+enum class Rebuild {
+  kNone,
+  // Drain it, then replace it.
+  kWhenIdle,
+  // Drain it, and replace it once another machine has shown that the new revision comes up.
+  kAfterTrial,
+  // The new revision failed to come up, so the old machine stays in service.
+  kHalted,
+  kNow,
+};
+
 enum class Presence { kAbsent, kStopped, kRunning };
 
 struct NodeView {
@@ -23,6 +37,7 @@ struct NodeView {
   const rpc::AgentReport* report = nullptr;
   // Null for a login node, and while Slurm does not answer.
   const slurm::NodeState* slurm = nullptr;
+  Rebuild rebuild = Rebuild::kNone;
   int slurm_suspend_seconds = 0;
   int64_t now = 0;
 };

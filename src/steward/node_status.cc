@@ -12,6 +12,19 @@ std::string activity(const NodeView& node) {
   return node.record.admitted() ? "registering with Slurm" : "waiting for Slurm";
 }
 
+// What a node in service has yet to go through.
+std::string pending_change(const NodeView& node) {
+  if (node.rebuild == Rebuild::kHalted) return "keeps its old machine, because a rebuilt one failed";
+  if (node.rebuild != Rebuild::kNone) {
+    return node.slurm != nullptr && node.slurm->has_jobs() ? "draining: waiting for its jobs to end"
+                                                           : "waiting to be rebuilt";
+  }
+  if (node.report == nullptr) return "taking up its orders";
+  if (node.slot.role != rpc::COMPUTE) return {};
+  if (node.slurm == nullptr) return "waiting for Slurm";
+  return node.slurm->is("UNKNOWN") || node.slurm->reason.starts_with(kOurReason) ? "registering with Slurm" : "";
+}
+
 void set_state(rpc::Node& status, rpc::Node::State state, const std::string& message = {}) {
   status.set_state(state);
   status.set_state_message(message);
@@ -27,15 +40,23 @@ void describe_state(const NodeView& node, rpc::Node& status) {
   if (!record.failure().empty() && node.now < record.retry_time()) {
     set_state(status, rpc::Node::FAILED, record.failure());
     status.set_failure_output(record.failure_output());
+  } else if (node.slot.held) {
+    set_state(status, rpc::Node::DELETING, "draining: waiting for its jobs to end");
   } else if (agent_failed && (controller || record.joined())) {
     set_state(status, controller ? rpc::Node::FAILED : rpc::Node::REPAIRING, node.report->message());
     status.set_failure_output(node.report->output());
-  } else if (node.slot.dynamic && record.identity().empty() && (node.slurm == nullptr || !node.slurm->is("POWERING_UP"))) {
+  } else if (node.slot.dynamic && record.identity().empty() &&
+             (node.slurm == nullptr || !node.slurm->is("POWERING_UP"))) {
     set_state(status, rpc::Node::UNPROVISIONED);
   } else if (off && !record.identity().empty()) {
     set_state(status, rpc::Node::DELETING);
+  } else if (node.machine == Presence::kRunning && record.joined() && (ready || node.report == nullptr)) {
+    set_state(status, rpc::Node::ACTIVE, pending_change(node));
   } else if (node.machine == Presence::kRunning && (controller || record.joined())) {
-    set_state(status, ready ? rpc::Node::ACTIVE : record.joined() ? rpc::Node::REPAIRING : rpc::Node::CREATING,
+    set_state(status,
+              ready             ? rpc::Node::ACTIVE
+              : record.joined() ? rpc::Node::REPAIRING
+                                : rpc::Node::CREATING,
               ready ? "" : activity(node));
   } else {
     set_state(status, rpc::Node::CREATING, activity(node));
@@ -56,6 +77,7 @@ rpc::Node describe_node(const NodeView& node) {
     status.set_slurm_reason(node.slurm->reason);
   }
   describe_state(node, status);
+  status.set_outdated(node.slot.held || (status.state() == rpc::Node::ACTIVE && !status.state_message().empty()));
   return status;
 }
 

@@ -45,16 +45,20 @@ OrderBook::OrderBook(Inputs inputs)
       hosts_("127.0.0.1 localhost\n"),
       slurm_conf_(slurm::slurm_conf(inputs_.cluster, inputs_.installation)),
       gres_conf_(slurm::gres_conf(inputs_.cluster)),
-      slurm_revision_(fingerprint(slurm_conf_ + gres_conf_)) {
-  for (const MachineSlot& slot : slots_) hosts_ += fmt::format("{} {}\n", address(slot.name), slot.name);
+      slurm_revision_(slurm::revision(inputs_.cluster, inputs_.installation)) {
+  for (const MachineSlot& slot : slots_) {
+    hosts_ += fmt::format("{} {}\n", address(slot.name), slot.name);
+    if (!revisions_.contains(slot.group)) revisions_[slot.group] = machine_revision(*slot.group);
+  }
 }
 
 std::string OrderBook::address(const std::string& machine) const {
   return machine_address(inputs_.machine_numbers.at(machine));
 }
 
-std::string OrderBook::version(const MachineSlot& slot, const rpc::MachineRecord& record) const {
-  return fmt::format("{}.{}.{}", cluster().generation(), record.admitted(), startup_revision(slot, record));
+std::string OrderBook::version(const MachineSlot& slot, const rpc::MachineRecord& record, bool paused) const {
+  return fmt::format("{}.{}.{}.{}", cluster().generation(), slurm_revision_,
+                     slot.role == rpc::CONTROLLER ? !paused : record.admitted(), startup_revision(slot, record));
 }
 
 void OrderBook::add_accounts(rpc::Orders& orders) const {
@@ -83,9 +87,9 @@ void OrderBook::add_slurm_files(rpc::Orders& orders, rpc::Role role) const {
   }
 }
 
-rpc::Orders OrderBook::orders(const MachineSlot& slot, const rpc::MachineRecord& record) const {
+rpc::Orders OrderBook::orders(const MachineSlot& slot, const rpc::MachineRecord& record, bool paused) const {
   rpc::Orders orders;
-  orders.set_version(version(slot, record));
+  orders.set_version(version(slot, record, paused));
   orders.set_startup_script(slot.group->startup_script());
   orders.set_startup_timeout_seconds(slot.group->startup_timeout_seconds());
   orders.set_startup_revision(startup_revision(slot, record));
@@ -97,7 +101,7 @@ rpc::Orders OrderBook::orders(const MachineSlot& slot, const rpc::MachineRecord&
     orders.set_make_homes(true);
     add_database(orders);
     add_slurmdbd(orders, slurm::slurmdbd_conf(cluster(), installation()));
-    add_slurmctld(orders, slurm_revision_);
+    if (!paused) add_slurmctld(orders, slurm_revision_);
   }
   add_sshd(orders, inputs_.secrets.ssh_host_private_key());
   if (slot.role == rpc::COMPUTE && record.admitted()) add_slurmd(orders, slot.name, record.resumed(), slurm_revision_);

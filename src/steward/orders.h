@@ -30,10 +30,14 @@ class OrderBook {
   // The controller is first.
   const std::vector<MachineSlot>& slots() const { return slots_; }
   std::string address(const std::string& machine) const;
+  const std::string& slurm_revision() const { return slurm_revision_; }
+  // The revision that a machine in this slot should have.
+  const std::string& revision(const MachineSlot& slot) const { return revisions_.at(slot.group); }
 
-  // Differs whenever the orders do, and costs nothing.
-  std::string version(const MachineSlot& slot, const rpc::MachineRecord& record) const;
-  rpc::Orders orders(const MachineSlot& slot, const rpc::MachineRecord& record) const;
+  // Differs whenever the orders do, and costs little.
+  // `paused` leaves slurmctld out.
+  std::string version(const MachineSlot& slot, const rpc::MachineRecord& record, bool paused) const;
+  rpc::Orders orders(const MachineSlot& slot, const rpc::MachineRecord& record, bool paused) const;
 
  private:
   void add_accounts(rpc::Orders& orders) const;
@@ -45,6 +49,7 @@ class OrderBook {
   std::string slurm_conf_;
   std::string gres_conf_;
   std::string slurm_revision_;
+  std::map<const resolved::MachineGroup*, std::string> revisions_;
 };
 
 }  // namespace hostler::steward

@@ -67,12 +67,12 @@ rpc::Secrets State::secrets() {
   return secrets;
 }
 
-std::optional<resolved::Cluster> State::cluster() {
-  const auto stored = value("cluster");
+std::optional<resolved::Cluster> State::cluster(const char* which) {
+  const auto stored = value(which);
   return stored ? std::optional(from_json<resolved::Cluster>(*stored)) : std::nullopt;
 }
 
-void State::save_cluster(const resolved::Cluster& cluster) { set_value("cluster", to_json(cluster)); }
+void State::save_cluster(const char* which, const resolved::Cluster& cluster) { set_value(which, to_json(cluster)); }
 
 std::map<std::string, int> State::allocate(const std::string& series, const Strings& names, int first) {
   std::map<std::string, int> numbers;
@@ -83,7 +83,8 @@ std::map<std::string, int> State::allocate(const std::string& series, const Stri
       next = std::max(next, numbers[row[0]] + 1);
     }
     for (const std::string& name : names) {
-      if (numbers.emplace(name, next).second) database_.query("INSERT INTO numbers VALUES (?, ?, ?)", series, name, next++);
+      if (numbers.emplace(name, next).second)
+        database_.query("INSERT INTO numbers VALUES (?, ?, ?)", series, name, next++);
     }
   });
   return numbers;
@@ -115,9 +116,9 @@ void State::save(const std::vector<rpc::MachineRecord>& records, const std::vect
 
 rpc::EventList State::events(const rpc::EventsRequest& request) {
   rpc::EventList list;
-  for (const Strings& row : database_.query(
-           "SELECT * FROM (SELECT microseconds, event FROM events WHERE microseconds > ? ORDER BY 1 DESC LIMIT ?) ORDER BY 1",
-           TimeUtil::TimestampToMicroseconds(request.after()), request.limit())) {
+  for (const Strings& row : database_.query("SELECT * FROM (SELECT microseconds, event FROM events WHERE microseconds "
+                                            "> ? ORDER BY 1 DESC LIMIT ?) ORDER BY 1",
+                                            TimeUtil::TimestampToMicroseconds(request.after()), request.limit())) {
     rpc::Event& event = *list.add_events();
     event = from_json<rpc::Event>(row[1]);
     *event.mutable_time() = TimeUtil::MicrosecondsToTimestamp(std::stoll(row[0]));

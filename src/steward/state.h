@@ -22,8 +22,11 @@ class State {
   // Made at the first call.
   rpc::Secrets secrets();
 
-  std::optional<resolved::Cluster> cluster();
-  void save_cluster(const resolved::Cluster& cluster);
+  // What the director last sent, and what the machines were last ordered to run.
+  static constexpr const char* kWanted = "wanted";
+  static constexpr const char* kActive = "active";
+  std::optional<resolved::Cluster> cluster(const char* which);
+  void save_cluster(const char* which, const resolved::Cluster& cluster);
 
   // Each name's number in the series. A new name gets the next one from `first`; none is ever given twice.
   std::map<std::string, int> allocate(const std::string& series, const Strings& names, int first);

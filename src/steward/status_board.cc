@@ -4,9 +4,10 @@
 
 namespace hostler::steward {
 
-void StatusBoard::post(rpc::ClusterStatus status, std::map<std::string, rpc::MachineRecord> records) {
+void StatusBoard::post(rpc::ClusterStatus status, std::map<std::string, rpc::MachineRecord> records,
+                       std::shared_ptr<const OrderBook> book) {
   status.set_version(fingerprint(status.SerializeAsString()));
-  auto posting = std::make_shared<Posting>(Posting{std::move(status), std::move(records)});
+  auto posting = std::make_shared<Posting>(Posting{std::move(status), std::move(records), std::move(book)});
   for (const rpc::Node& node : posting->status.nodes()) posting->states[node.name()] = node.state();
   const std::scoped_lock lock(mutex_);
   latest_ = std::move(posting);

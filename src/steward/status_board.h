@@ -8,6 +8,7 @@
 
 #include "base/time.h"
 #include "proto/steward.pb.h"
+#include "steward/orders.h"
 
 namespace hostler::steward {
 
@@ -18,10 +19,13 @@ class StatusBoard {
     rpc::ClusterStatus status;
     // What only the steward may know of each machine.
     std::map<std::string, rpc::MachineRecord> records;
+    // Null before the steward has a cluster.
+    std::shared_ptr<const OrderBook> book;
     std::map<std::string, rpc::Node::State> states;
   };
 
-  void post(rpc::ClusterStatus status, std::map<std::string, rpc::MachineRecord> records);
+  void post(rpc::ClusterStatus status, std::map<std::string, rpc::MachineRecord> records,
+            std::shared_ptr<const OrderBook> book);
   // The first posting of another version or, after the limit, the latest. Before the first, an empty one.
   std::shared_ptr<const Posting> next(const std::string& known_version, Duration limit);
 

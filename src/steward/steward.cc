@@ -6,10 +6,13 @@
 #include "net/rpc.h"
 #include "proto/agent.grpc.pb.h"
 #include "proto/steward.grpc.pb.h"
+#include "slurm/jobs.h"
+#include "slurm/trial.h"
 #include "steward/credentials.h"
 #include "steward/hooks.h"
 #include "steward/loop.h"
 #include "steward/node_logs.h"
+#include "steward/why.h"
 
 namespace hostler::steward {
 namespace {
@@ -22,7 +25,8 @@ class AgentService : public rpc::AgentHub::Service {
  public:
   explicit AgentService(AgentHub& hub) : hub_(hub) {}
 
-  Status AwaitOrders(ServerContext* context, const rpc::AwaitOrdersRequest* request, rpc::AwaitOrdersReply* reply) override {
+  Status AwaitOrders(ServerContext* context, const rpc::AwaitOrdersRequest* request,
+                     rpc::AwaitOrdersReply* reply) override {
     return answer([&] { *reply = hub_.await_orders(peer_name(*context), request->known_version()); });
   }
 
@@ -47,6 +51,21 @@ class DirectorService : public rpc::Steward::Service {
     return answer([&] { loop_.apply(*cluster); });
   }
 
+  Status Check(ServerContext*, const resolved::Cluster* cluster, Empty*) override {
+    return answer([&] { check(*cluster); });
+  }
+
+  Status ListJobs(ServerContext*, const Empty*, rpc::JobList* reply) override {
+    return answer([&] {
+      require_slurm();
+      *reply = slurm::read_jobs();
+    });
+  }
+
+  Status Why(ServerContext*, const rpc::WhyRequest* request, rpc::Explanation* reply) override {
+    return answer([&] { *reply = why(request->subject(), *board_.next({}, 5s), hub_); });
+  }
+
   Status GetStatus(ServerContext*, const rpc::StatusRequest* request, rpc::ClusterStatus* reply) override {
     return answer([&] { *reply = board_.next(request->known_version(), 500ms)->status; });
   }
@@ -60,6 +79,24 @@ class DirectorService : public rpc::Steward::Service {
   }
 
  private:
+  // The trial needs the accounts and the authentication daemon that the first generation brings.
+  void check(const resolved::Cluster& cluster) const {
+    const bool prepared = poll_until(10s, [this] {
+      const auto posting = board_.next({}, 0ms);
+      if (posting->status.nodes().empty()) return false;
+      const rpc::Node& controller = posting->status.nodes(0);
+      return controller.state() == rpc::Node::ACTIVE || controller.state_message().starts_with("slurmctld");
+    });
+    if (!prepared) throw Error(ErrorKind::kFailed, "the controller is not running Slurm");
+    slurm::try_settings(cluster, slurm::probe_installation());
+  }
+
+  void require_slurm() const {
+    if (!poll_until(3s, [this] { return board_.next({}, 0ms)->status.slurm_ready(); })) {
+      throw Error(ErrorKind::kFailed, "Slurm is not running");
+    }
+  }
+
   Loop& loop_;
   StatusBoard& board_;
   State& state_;
@@ -82,9 +119,10 @@ void run_steward() {
 
   const KeyPair authority{secrets.authority_certificate(), secrets.authority_key()};
   AgentService agent_service(hub);
-  const auto agent_server = serve_tls(
-      agent_hub_address(),
-      {authority.certificate, issue_certificate(authority, layout::kStewardName, CertificateUse::kServer)}, agent_service);
+  const auto agent_server =
+      serve_tls(agent_hub_address(),
+                {authority.certificate, issue_certificate(authority, layout::kStewardName, CertificateUse::kServer)},
+                agent_service);
   if (!fs::exists(layout::kCredentials)) {
     write_file(layout::kCredentials, issue_credentials(secrets, secrets.controller_identity()), {.mode = 0600});
   }

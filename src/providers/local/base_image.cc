@@ -14,11 +14,11 @@ namespace {
 // Links into /usr on most systems.
 constexpr std::array kLegacyFolders{"bin", "sbin", "lib", "lib32", "lib64", "libx32"};
 
-constexpr std::array kCopiedFromEtc{
-    "alternatives", "bash.bashrc", "debian_version", "inputrc",  "ld.so.cache", "ld.so.conf",      "ld.so.conf.d",
-    "libibverbs.d", "localtime",   "login.defs",     "manpath.config", "mime.types", "nanorc",     "openmpi",
-    "os-release",   "perl",        "protocols",      "services", "shells",      "skel",            "ssl/certs",
-    "ssl/openssl.cnf", "terminfo", "timezone",       "vim"};
+constexpr std::array kCopiedFromEtc{"alternatives",   "bash.bashrc",     "debian_version", "inputrc",   "ld.so.cache",
+                                    "ld.so.conf",     "ld.so.conf.d",    "libibverbs.d",   "localtime", "login.defs",
+                                    "manpath.config", "mime.types",      "nanorc",         "openmpi",   "os-release",
+                                    "perl",           "protocols",       "services",       "shells",    "skel",
+                                    "ssl/certs",      "ssl/openssl.cnf", "terminfo",       "timezone",  "vim"};
 constexpr std::array kCopiedByPrefix{"python3", "java-"};
 
 constexpr const char* kProfile = R"(PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
@@ -49,8 +49,8 @@ void build_etc(const fs::path& etc, bool internet) {
              "root:x:0:0:root:/root:/bin/bash\nnobody:x:65534:65534:nobody:/nonexistent:/usr/sbin/nologin\n");
   write_file(etc / "group", "root:x:0:\ntty:x:5:\nnogroup:x:65534:\n");
   write_file(etc / "shadow", "root:*:::::::\nnobody:*:::::::\n", {.mode = 0600});
-  write_file(etc / "nsswitch.conf", fmt::format("passwd: files\ngroup: files\nshadow: files\nhosts: files{}\n",
-                                                internet ? " dns" : ""));
+  write_file(etc / "nsswitch.conf",
+             fmt::format("passwd: files\ngroup: files\nshadow: files\nhosts: files{}\n", internet ? " dns" : ""));
   write_file(etc / "hosts", "127.0.0.1 localhost\n");
   write_file(etc / "resolv.conf", internet ? fmt::format("nameserver {}\n", kNameServer) : "");
   write_file(etc / "profile", kProfile);

@@ -1,6 +1,6 @@
 #include "providers/local/folders.h"
 
-#include "base/text.h"
+#include "base/process.h"
 
 namespace hostler::local {
 
@@ -16,6 +16,13 @@ ClusterFolder director_view(const fs::path& home, const std::string& cluster_uid
 }
 
 ClusterFolder holder_view() { return {fs::path(kHolderScratch) / "cluster", fs::path(kHolderScratch) / "storage"}; }
+
+void erase_folder(const fs::path& folder, const fs::path& program) {
+  // Root can do it directly, and so can anyone where namespaces never worked.
+  std::error_code not_ours;
+  fs::remove_all(folder, not_ours);
+  if (not_ours) run_checked({.argv = {program, "internal", "erase", folder}, .timeout = 1h});
+}
 
 fs::path host_mount_point(int index) { return fs::path(kHolderScratch) / "mounts" / std::to_string(index); }
 

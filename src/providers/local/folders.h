@@ -37,6 +37,9 @@ struct ClusterFolder {
 ClusterFolder director_view(const fs::path& home, const std::string& cluster_uid);
 ClusterFolder holder_view();
 
+// Removes a folder whose files may have a cluster's ids.
+void erase_folder(const fs::path& folder, const fs::path& program);
+
 // In the holder's own /run, which ends with it.
 inline constexpr const char* kHolderScratch = "/run/hostler";
 fs::path host_mount_point(int index);

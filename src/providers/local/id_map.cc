@@ -21,14 +21,16 @@ int64_t first_free_id() {
   for (const char* file : {"/etc/subuid", "/etc/subgid"}) {
     for (const std::string& line : split(read_file_if_present(file).value_or(""), '\n')) {
       const Strings fields = split(trim(line), ':');
-      if (fields.size() == 3) free = std::max(free, parse_int(fields[1]).value_or(0) + parse_int(fields[2]).value_or(0));
+      if (fields.size() == 3)
+        free = std::max(free, parse_int(fields[1]).value_or(0) + parse_int(fields[2]).value_or(0));
     }
   }
   return free;
 }
 
 uint32_t subordinate_range(const char* file, const std::string& login) {
-  if (const auto first = find_subordinate_range(read_file_if_present(file).value_or(""), login, getuid())) return *first;
+  if (const auto first = find_subordinate_range(read_file_if_present(file).value_or(""), login, getuid()))
+    return *first;
   const std::string range = fmt::format("{}-{}", first_free_id(), first_free_id() + kIdCount - 1);
   throw Error(ErrorKind::kDenied, fmt::format("{} gives {} no range of 65,536 subordinate ids", file, login),
               fmt::format("sudo usermod --add-subuids {0} --add-subgids {0} {1}", range, shell_quote(login)));

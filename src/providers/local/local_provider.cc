@@ -67,6 +67,10 @@ void LocalProvider::create_storage(const resolved::Storage& storage) {
   make_folder(folder_.storage(storage), 0777);
 }
 
+void LocalProvider::delete_storage(const resolved::Storage& storage) {
+  if (!storage.existing()) erase_folder(folder_.storage(storage), site_.program);
+}
+
 std::string LocalProvider::storage_location(const resolved::Storage& storage) {
   return folder_.storage(storage) / "data";
 }
@@ -112,10 +116,7 @@ Strings LocalProvider::destroy(bool keep_storage) {
   for (const resolved::Storage& storage : cluster_.storage()) {
     if (keep_storage && !storage.existing() && fs::exists(folder_.storage(storage))) notes.push_back(keep(storage));
   }
-  // Where namespaces never worked, all the files are still the caller's.
-  std::error_code not_ours;
-  fs::remove_all(folder_.root, not_ours);
-  if (not_ours) run_checked({.argv = {site_.program, "internal", "erase", folder_.root}, .timeout = 1h});
+  erase_folder(folder_.root, site_.program);
   return notes;
 }
 

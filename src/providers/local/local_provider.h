@@ -18,6 +18,7 @@ class LocalProvider : public Provider {
 
   void create_network() override;
   void create_storage(const resolved::Storage& storage) override;
+  void delete_storage(const resolved::Storage& storage) override;
   std::string storage_location(const resolved::Storage& storage) override;
   Fd connect(const std::string& machine, uint16_t port) override;
   fs::path steward_socket() override { return folder_.steward_socket(); }

@@ -27,7 +27,8 @@ Process start_in_namespaces(const IdMap& ids, const std::function<void()>& body)
   Pipe failure;
   constexpr long kFlags = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS;
   // Without a stack, clone returns twice as fork does.
-  const auto pid = static_cast<pid_t>(checked(syscall(SYS_clone, kFlags | SIGCHLD, 0, 0, 0, 0), "make a user namespace"));
+  const auto pid =
+      static_cast<pid_t>(checked(syscall(SYS_clone, kFlags | SIGCHLD, 0, 0, 0, 0), "make a user namespace"));
   if (pid == 0) {
     mapped.write_end.close();
     try {
@@ -58,14 +59,6 @@ void become_namespace_root() {
   checked(setresgid(0, 0, 0), "become root in the namespace");
   checked(setresuid(0, 0, 0), "become root in the namespace");
   umask(022);
-}
-
-void exec_program(const Strings& argv) {
-  std::vector<const char*> pointers;
-  for (const std::string& argument : argv) pointers.push_back(argument.c_str());
-  pointers.push_back(nullptr);
-  execvp(pointers.front(), const_cast<char* const*>(pointers.data()));
-  throw_errno("run " + argv.front());
 }
 
 void mount_filesystem(const std::string& type, const fs::path& target, unsigned long flags,

@@ -16,7 +16,6 @@ namespace hostler::local {
 Process start_in_namespaces(const IdMap& ids, const std::function<void()>& body);
 
 void become_namespace_root();
-[[noreturn]] void exec_program(const Strings& argv);
 
 void mount_filesystem(const std::string& type, const fs::path& target, unsigned long flags, const std::string& options);
 void bind_folder(const Fd& source, const fs::path& target);

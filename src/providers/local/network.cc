@@ -44,7 +44,8 @@ void set_up_router(bool internet) {
   set_sysctl("ipv4/conf/all/rp_filter", "1");
   // slirp4netns asks for each machine's hardware address before it answers.
   if (internet) set_sysctl("ipv4/conf/all/proxy_arp", "1");
-  run_ip(fmt::format("link set lo up\naddress replace {}/32 dev lo\nroute replace unreachable 10.77.0.0/16\n", kRouter));
+  run_ip(
+      fmt::format("link set lo up\naddress replace {}/32 dev lo\nroute replace unreachable 10.77.0.0/16\n", kRouter));
 }
 
 Fd make_machine_network(const std::string& address) {
@@ -58,15 +59,16 @@ Fd make_machine_network(const std::string& address) {
     checked(unshare(CLONE_NEWNET), "make a network namespace");
     disable_ipv6_links();
     // Delayed acknowledgements cost slurmctld 0.8 s at its first talk with slurmdbd.
-    run_ip(fmt::format("link set lo up\n"
-                       "link add eth0 address {mac} type veth peer name {link} address {router_mac} netns 1\n"
-                       "address add {address}/16 dev eth0 noprefixroute\n"
-                       "link set eth0 up\n"
-                       "neigh add {router} lladdr {router_mac} dev eth0 nud permanent\n"
-                       "route add default via {router} dev eth0 onlink quickack 1\n"
-                       "route replace table local local {address} dev eth0 proto kernel src {address} quickack 1\n",
-                       fmt::arg("mac", kMachineMac), fmt::arg("link", link), fmt::arg("router_mac", kRouterMac),
-                       fmt::arg("address", address), fmt::arg("router", kRouter)));
+    run_ip(
+        fmt::format("link set lo up\n"
+                    "link add eth0 address {mac} type veth peer name {link} address {router_mac} netns 1\n"
+                    "address add {address}/16 dev eth0 noprefixroute\n"
+                    "link set eth0 up\n"
+                    "neigh add {router} lladdr {router_mac} dev eth0 nud permanent\n"
+                    "route add default via {router} dev eth0 onlink quickack 1\n"
+                    "route replace table local local {address} dev eth0 proto kernel src {address} quickack 1\n",
+                    fmt::arg("mac", kMachineMac), fmt::arg("link", link), fmt::arg("router_mac", kRouterMac),
+                    fmt::arg("address", address), fmt::arg("router", kRouter)));
     return open_file("/proc/thread-self/ns/net", O_RDONLY);
   };
   Fd network = std::async(std::launch::async, in_new_namespace).get();

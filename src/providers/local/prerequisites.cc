@@ -8,19 +8,11 @@
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/process.h"
+#include "providers/local/folders.h"
 #include "providers/local/id_map.h"
 
 namespace hostler::local {
 namespace {
-
-api::Finding finding(const std::string& check, bool ok, const std::string& message, const std::string& remedy = {}) {
-  api::Finding result;
-  result.set_check(check);
-  result.set_ok(ok);
-  result.set_message(message);
-  result.set_remedy(remedy);
-  return result;
-}
 
 api::Finding check_programs(const HostFacts& host, const CheckScope& scope) {
   std::vector<std::pair<std::string, std::string>> needed{{"runc", "runc"},
@@ -46,23 +38,23 @@ api::Finding check_programs(const HostFacts& host, const CheckScope& scope) {
     missing.push_back(program);
     packages.insert(package);
   }
-  if (missing.empty()) return finding("packages", true, "runc, Slurm, MariaDB and OpenSSH are installed");
-  return finding("packages", false, "not installed: " + join(missing, ", "),
-                 "sudo apt-get install --no-install-recommends " + join(packages, " "));
+  if (missing.empty()) return make_finding("packages", true, "runc, Slurm, MariaDB and OpenSSH are installed");
+  return make_finding("packages", false, "not installed: " + join(missing, ", "),
+                      "sudo apt-get install --no-install-recommends " + join(packages, " "));
 }
 
 api::Finding check_ids(const HostFacts& host) {
   try {
     host.find_subordinate_ids();
-    return finding("subordinate ids", true, "65,536 user and group ids are available");
+    return make_finding("subordinate ids", true, "65,536 user and group ids are available");
   } catch (const Error& error) {
-    return finding("subordinate ids", false, error.what(), error.hint());
+    return make_finding("subordinate ids", false, error.what(), error.hint());
   }
 }
 
 std::string apparmor_remedy(const fs::path& program) {
-  const std::string profile = fmt::format(
-      "abi <abi/4.0>, profile hostler \"{}\" flags=(unconfined) {{ userns, }}", program.string());
+  const std::string profile =
+      fmt::format("abi <abi/4.0>, profile hostler \"{}\" flags=(unconfined) {{ userns, }}", program.string());
   return fmt::format("echo {} | sudo tee /etc/apparmor.d/hostler && sudo apparmor_parser -r /etc/apparmor.d/hostler",
                      shell_quote(profile));
 }
@@ -70,19 +62,20 @@ std::string apparmor_remedy(const fs::path& program) {
 api::Finding check_namespaces(const HostFacts& host, const CheckScope& scope) {
   const std::string check = "user namespaces";
   if (host.sysctl("user/max_user_namespaces") == "0") {
-    return finding(check, false, "the kernel allows none", "sudo sysctl -w user.max_user_namespaces=15000");
+    return make_finding(check, false, "the kernel allows none", "sudo sysctl -w user.max_user_namespaces=15000");
   }
   if (!host.root && host.sysctl("kernel/unprivileged_userns_clone") == "0") {
-    return finding(check, false, "only root may make them", "sudo sysctl -w kernel.unprivileged_userns_clone=1");
+    return make_finding(check, false, "only root may make them", "sudo sysctl -w kernel.unprivileged_userns_clone=1");
   }
   const bool apparmor = !host.root && host.sysctl("kernel/apparmor_restrict_unprivileged_userns") == "1";
   try {
     if (scope.thorough || apparmor) host.try_namespaces();
-    return finding(check, true, "namespaces and overlays can be made");
+    return make_finding(check, true, "namespaces and overlays can be made");
   } catch (const Error& error) {
-    if (apparmor) return finding(check, false, "AppArmor keeps hostler from using them", apparmor_remedy(host.program));
-    return finding(check, false, error.what(),
-                   "Use Linux 5.11 or later outside a container, with HOSTLER_HOME on a local file system.");
+    if (apparmor)
+      return make_finding(check, false, "AppArmor keeps hostler from using them", apparmor_remedy(host.program));
+    return make_finding(check, false, error.what(),
+                        "Use Linux 5.11 or later outside a container, with HOSTLER_HOME on a local file system.");
   }
 }
 
@@ -90,9 +83,7 @@ void try_namespaces_in(const ProviderSite& site) {
   const fs::path folder = site.home / ("probe-" + random_hex(4));
   make_folder(folder, 0777);
   const RunResult probe = run({.argv = {site.program, "internal", "try-namespaces", folder}});
-  std::error_code not_ours;
-  fs::remove_all(folder, not_ours);
-  if (not_ours) run({.argv = {site.program, "internal", "erase", folder}});
+  erase_folder(folder, site.program);
   if (!probe.ok) throw Error(ErrorKind::kDenied, printable(trim(probe.err)));
 }
 
@@ -100,9 +91,11 @@ void try_namespaces_in(const ProviderSite& site) {
 
 HostFacts this_host(const ProviderSite& site) {
   return {.has_program = [](const std::string& program) { return find_program(program).has_value(); },
-          .sysctl = [](const std::string& path) {
-            return std::string(trim(access(("/proc/sys/" + path).c_str(), R_OK) == 0 ? read_file("/proc/sys/" + path) : ""));
-          },
+          .sysctl =
+              [](const std::string& path) {
+                return std::string(
+                    trim(access(("/proc/sys/" + path).c_str(), R_OK) == 0 ? read_file("/proc/sys/" + path) : ""));
+              },
           .find_subordinate_ids = [] { caller_id_map(CallerMapping::kNone); },
           .try_namespaces = [site] { try_namespaces_in(site); },
           .root = getuid() == 0,
@@ -117,8 +110,8 @@ std::vector<api::Finding> check_prerequisites(const HostFacts& host, const Check
     findings.push_back(check_namespaces(host, scope));
   }
   if (scope.internet && !host.can_open_tun) {
-    findings.push_back(finding("internet", false, "local.internet needs /dev/net/tun, which this user cannot open",
-                               "sudo modprobe tun; sudo chmod 666 /dev/net/tun"));
+    findings.push_back(make_finding("internet", false, "local.internet needs /dev/net/tun, which this user cannot open",
+                                    "sudo modprobe tun; sudo chmod 666 /dev/net/tun"));
   }
   return findings;
 }

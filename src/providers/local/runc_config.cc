@@ -55,12 +55,9 @@ std::string runc_config(const SandboxSpec& spec) {
       {"capabilities", {{"bounding", capabilities}, {"effective", capabilities}, {"permitted", capabilities}}},
       // sudo needs to gain privileges.
       {"noNewPrivileges", false}};
-  return Json{{"ociVersion", "1.0.2"},
-              {"hostname", spec.hostname},
-              {"root", {{"path", "root"}}},
-              {"process", process},
-              {"mounts", mounts(spec)},
-              {"linux", {{"namespaces", namespaces}, {"readonlyPaths", read_only}}}}
+  return Json{{"ociVersion", "1.0.2"},      {"hostname", spec.hostname},
+              {"root", {{"path", "root"}}}, {"process", process},
+              {"mounts", mounts(spec)},     {"linux", {{"namespaces", namespaces}, {"readonlyPaths", read_only}}}}
       .dump();
 }
 

@@ -26,14 +26,17 @@ rpc::HolderSettings read_settings() { return from_json<rpc::HolderSettings>(read
 
 // One machine's files. The name is checked because it comes from the steward and becomes part of paths.
 struct Sandbox {
-  explicit Sandbox(const std::string& name) : bundle(scratch("machines") / name), disk(holder_view().machine_disks() / name) {
+  explicit Sandbox(const std::string& name)
+      : bundle(scratch("machines") / name), disk(holder_view().machine_disks() / name) {
     if (name.empty() || name.size() > 63 || name.front() == '-' ||
         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos) {
       throw Error(ErrorKind::kInvalid, quote(name) + " is not a machine's name");
     }
   }
 
-  std::optional<Process> process() const { return Process::recall(read_file_if_present(bundle / "process").value_or("")); }
+  std::optional<Process> process() const {
+    return Process::recall(read_file_if_present(bundle / "process").value_or(""));
+  }
   fs::path console() const { return disk / "console"; }
 
   void remove() const {

@@ -1,0 +1,49 @@
+#include <fmt/core.h>
+
+#include "cli/output.h"
+#include "cli/watch.h"
+
+namespace hostler::cli {
+namespace {
+
+std::string consequences(const api::Cluster& cluster, bool keep_storage) {
+  std::vector<Strings> rows{{"-", "all machines, with their running and waiting jobs"}, {"-", "the job history"}};
+  for (const api::StorageView& storage : cluster.storage()) {
+    const std::string what = fmt::format("storage {}{}", storage.id(),
+                                         storage.mounts().empty() ? "" : " (" + join(storage.mounts(), ", ") + ")");
+    if (storage.existing() || keep_storage) {
+      rows.push_back({"=", what + " is kept"});
+    } else {
+      rows.push_back({"-", what + ", with ALL ITS FILES; --keep-storage keeps it"});
+    }
+  }
+  for (const resolved::HostMount& mount : cluster.resolved().host_mounts()) {
+    rows.push_back({"=", fmt::format("the host folder {} is kept", mount.host_path())});
+  }
+  return fmt::format("Plan: delete cluster {} on provider {}\n{}", cluster.name(), cluster.provider(),
+                     table(rows, "  "));
+}
+
+}  // namespace
+
+int remove(const Options& options) {
+  const Client client;
+  const std::string& name = options.cluster;
+  remark(consequences(client.get<api::Cluster>(cluster_path(name), {{"storedOnly", "true"}}), options.keep_storage));
+  if (!options.approved) {
+    const auto answer = ask("Type the cluster's name to delete it:");
+    if (answer != name) {
+      throw Error(ErrorKind::kCancelled, "not approved; nothing was deleted",
+                  answer ? "" : "There is no terminal to ask on. Pass --auto-approve.");
+    }
+  }
+  auto operation = client.ask<api::Operation>(
+      {"DELETE", cluster_path(name), {{"keepStorage", options.keep_storage ? "true" : "false"}}});
+  if (!options.async) operation = watch_operation(client, operation, Patience(options.timeout_seconds, name));
+  if (print_structured(operation, options.format)) return 0;
+  fmt::print("{} cluster {}.\n", options.async ? "Deleting" : "Deleted", name);
+  for (const std::string& note : operation.notes()) fmt::print("{}\n", note);
+  return 0;
+}
+
+}  // namespace hostler::cli

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "api/home.h"
+#include "proto/resolved.pb.h"
+
+namespace hostler::cli {
+
+// The caller's own name, or "admin" for root.
+std::string cluster_login();
+// The login with the caller's public key, which is made at its first use.
+resolved::Owner owner_identity(const api::Home& home);
+
+}  // namespace hostler::cli

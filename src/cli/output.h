@@ -1,0 +1,24 @@
+#pragma once
+
+#include <google/protobuf/message.h>
+
+#include <string>
+#include <vector>
+
+#include "cli/verbs.h"
+
+namespace hostler::cli {
+
+// Prints the message if the format is JSON or YAML, and says whether it did.
+bool print_structured(const google::protobuf::Message& message, Format format);
+
+// Rows in aligned columns, each line after the margin.
+std::string table(const std::vector<Strings>& rows, const std::string& margin = {});
+
+// Progress and remarks go to standard error, and results to standard output.
+void remark(const std::string& line);
+
+// Asks on the terminal. Without one there is no answer.
+std::optional<std::string> ask(const std::string& question);
+
+}  // namespace hostler::cli

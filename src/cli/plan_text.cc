@@ -1,0 +1,76 @@
+#include "cli/plan_text.h"
+
+#include <fmt/core.h>
+
+#include "cli/output.h"
+
+namespace hostler::cli {
+namespace {
+
+constexpr size_t kMostAlike = 12;
+
+const char* sign(api::Change::Action action) {
+  return action == api::Change::ADD       ? "+"
+         : action == api::Change::REMOVE  ? "-"
+         : action == api::Change::REBUILD ? "!"
+                                          : "~";
+}
+
+std::string changes_text(const api::Plan& plan) {
+  std::map<std::string, size_t> totals;
+  for (const api::Change& change : plan.changes()) ++totals[sign(change.action()) + change.kind()];
+  std::map<std::string, size_t> shown;
+  std::vector<Strings> rows;
+  for (const api::Change& change : plan.changes()) {
+    const std::string key = sign(change.action()) + change.kind();
+    const std::string what = fmt::format("{} {}", sign(change.action()), change.kind());
+    // Whatever takes something away is always listed.
+    if (change.action() != api::Change::ADD || ++shown[key] <= kMostAlike) {
+      rows.push_back({what, change.name(), change.detail()});
+    } else if (shown[key] == kMostAlike + 1) {
+      rows.push_back({what, fmt::format("and {} more", totals[key] - kMostAlike)});
+    }
+  }
+  return table(rows, "  ");
+}
+
+std::string jobs_text(const api::Plan& plan, api::JobEffect::Kind kind, const std::string& heading) {
+  std::vector<Strings> rows;
+  size_t count = 0;
+  for (const api::JobEffect& job : plan.jobs()) {
+    if (job.kind() == kind && ++count <= kMostAlike) rows.push_back({"job " + job.id(), job.user(), job.cause()});
+  }
+  if (count > kMostAlike) rows.push_back({fmt::format("and {} more", count - kMostAlike)});
+  return rows.empty() ? "" : heading + "\n" + table(rows, "  ");
+}
+
+std::string price_text(const api::Price& price) {
+  if (price.most_per_hour() == price.static_per_hour()) return fmt::format("{:.2f}", price.static_per_hour());
+  return fmt::format("{:.2f} to {:.2f}", price.static_per_hour(), price.most_per_hour());
+}
+
+}  // namespace
+
+std::string plan_text(const api::Plan& plan) {
+  const char* verb = plan.action() == api::Plan::CREATE   ? "create"
+                     : plan.action() == api::Plan::UPDATE ? "update"
+                                                          : "keep";
+  std::string text = fmt::format("Plan: {} cluster {} on provider {}{}\n", verb, plan.cluster(), plan.provider(),
+                                 plan.action() == api::Plan::KEEP ? " (no changes)" : "");
+  text += changes_text(plan);
+  if (!plan.restarts().empty()) text += fmt::format("Restarts: {}. Running jobs go on.\n", join(plan.restarts(), ", "));
+  text += jobs_text(plan, api::JobEffect::AWAITED, "Running jobs that the change waits for (--no-drain does not):");
+  text += jobs_text(plan, api::JobEffect::INTERRUPTED, "Running jobs that are requeued or ended:");
+  text += jobs_text(plan, api::JobEffect::DROPPED, "Waiting jobs that will fail:");
+  if (plan.has_price_after()) {
+    const std::string before = plan.has_price_before() ? price_text(plan.price_before()) : "";
+    const std::string after = price_text(plan.price_after());
+    text +=
+        fmt::format("Price an hour: {}{}\n", after, before.empty() || before == after ? "" : " (was " + before + ")");
+  }
+  for (const std::string& warning : plan.warnings()) text += fmt::format("Warning: {}\n", warning);
+  for (const std::string& note : plan.notes()) text += fmt::format("Note: {}\n", note);
+  return text;
+}
+
+}  // namespace hostler::cli

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <string>
+
+#include "base/text.h"
+#include "formats/cluster_file.h"
+
+namespace hostler::cli {
+
+enum class Format { kTable, kJson, kYaml };
+
+// All that the command line can say. Each verb reads its own part.
+struct Options {
+  Format format = Format::kTable;
+  std::string cluster;
+  bool approved = false;
+  bool async = false;
+  // 0 for none.
+  int64_t timeout_seconds = 0;
+
+  std::string file;
+  Overrides overrides;
+  bool skip_scripts = false;
+  bool dry_run = false;
+  bool delete_data = false;
+  bool no_drain = false;
+  bool resolved = false;
+  bool keep_storage = false;
+
+  std::string node;
+  std::string unit;
+  std::string user;
+  std::string subject;
+  int lines = 20;
+  int limit = 100;
+  bool follow = false;
+  // What follows `--`.
+  Strings command;
+};
+
+// Each returns the exit status.
+int deploy(const Options& options);
+int expand(const Options& options);
+int list(const Options& options);
+int describe(const Options& options);
+int nodes(const Options& options);
+int events(const Options& options);
+int logs(const Options& options);
+int why(const Options& options);
+int ssh(const Options& options);
+int ssh_config(const Options& options);
+int doctor(const Options& options);
+int remove(const Options& options);
+
+// `hostler internal ROLE ...`: the processes that hostler starts for itself. Not part of its interface.
+int internal(const Strings& arguments);
+
+}  // namespace hostler::cli

@@ -1,0 +1,213 @@
+#include "director/inspector.h"
+
+#include <fmt/core.h>
+#include <google/protobuf/util/time_util.h>
+
+#include "base/machine_layout.h"
+#include "director/deployer.h"
+#include "director/views.h"
+#include "spec/machines.h"
+
+namespace hostler::director {
+namespace {
+
+constexpr Duration kPatience = 15s;
+
+const rpc::Node& find_node(const rpc::ClusterStatus& status, const std::string& cluster, const std::string& node) {
+  const std::string in_full = fmt::format("{}-{}", cluster, node);
+  Strings names;
+  for (const rpc::Node& candidate : status.nodes()) {
+    if (candidate.name() == node || candidate.name() == in_full) return candidate;
+    names.push_back(candidate.name());
+  }
+  const auto meant = closest(node.starts_with(cluster) ? node : in_full, names);
+  throw Error(ErrorKind::kNotFound, fmt::format("{} has no node {}", cluster, quote(node)),
+              meant ? fmt::format("Did you mean {}?", *meant) : fmt::format("`hostler nodes {}` lists them.", cluster));
+}
+
+// The first that is in service, or else the first.
+const rpc::Node& login_node(const rpc::ClusterStatus& status) {
+  const auto active = std::ranges::find_if(status.nodes(), [](const rpc::Node& node) {
+    return node.role() == rpc::LOGIN && node.state() == rpc::Node::ACTIVE;
+  });
+  return active != status.nodes().end() ? *active : status.nodes(1);
+}
+
+// A steward that has only just started has seen no nodes yet.
+rpc::ClusterStatus full_status(const StewardClient& steward, const std::string& known_version = {}) {
+  rpc::ClusterStatus status;
+  const bool seen = poll_until(kPatience, [&] {
+    status = steward.status(known_version);
+    return !status.nodes().empty() || !status.problem().empty();
+  });
+  if (status.nodes().empty()) {
+    throw Error(ErrorKind::kFailed, seen ? status.problem() : "the controller has not been given the cluster",
+                "Deploy the cluster's file again.");
+  }
+  return status;
+}
+
+}  // namespace
+
+StewardClient Inspector::steward_of(const stored::Cluster& cluster, Duration patience) const {
+  return {make_provider(cluster.resolved(), site_)->steward_socket(), patience};
+}
+
+stored::Cluster Inspector::awake(const std::string& name) {
+  stored::Cluster cluster = require_cluster(store_, name);
+  operations_.revive(name);
+  if (const auto running = operations_.running(name); running && running->now().verb() == "start") {
+    running->await_done(kPatience);
+  }
+  return cluster;
+}
+
+api::Cluster Inspector::summarise(const stored::Cluster& cluster, bool live) {
+  std::optional<rpc::ClusterStatus> status;
+  try {
+    if (live) status = steward_of(cluster, 0ms).status();
+  } catch (const Error&) {
+    status.reset();
+  }
+  const auto last = store_.operations(cluster.resolved().name(), 1);
+  return cluster_summary(cluster, last.empty() ? api::Operation() : last.back(), status);
+}
+
+api::ClusterList Inspector::list() {
+  api::ClusterList list;
+  for (const std::string& name : store_.cluster_names()) {
+    operations_.revive(name);
+    if (const auto cluster = store_.cluster(name)) *list.add_clusters() = summarise(*cluster, true);
+  }
+  return list;
+}
+
+api::Cluster Inspector::describe(const std::string& name, bool live) {
+  const stored::Cluster cluster = live ? awake(name) : require_cluster(store_, name);
+  api::Cluster view = summarise(cluster, live);
+  add_details(cluster, *make_provider(cluster.resolved(), site_), view);
+  return view;
+}
+
+api::NodeList Inspector::nodes(const std::string& name, const std::string& known_version) {
+  rpc::ClusterStatus status = full_status(steward_of(awake(name), kPatience), known_version);
+  api::NodeList list;
+  list.set_version(status.version());
+  list.set_problem(status.problem());
+  *list.mutable_nodes() = std::move(*status.mutable_nodes());
+  return list;
+}
+
+rpc::EventList Inspector::events(const std::string& name, const rpc::EventsRequest& request) {
+  const stored::Cluster cluster = awake(name);
+  std::vector<rpc::Event> events = operation_events(store_.operations(name, request.limit()));
+  try {
+    const rpc::EventList stewards = steward_of(cluster, 3s).events(request);
+    events.insert(events.end(), stewards.events().begin(), stewards.events().end());
+  } catch (const Error&) {
+    // The operations say why a cluster never came up. A follower must not skip what the steward has.
+    if (request.has_after()) throw;
+  }
+  using google::protobuf::util::TimeUtil;
+  const auto time_of = [](const rpc::Event& event) { return TimeUtil::TimestampToMicroseconds(event.time()); };
+  std::erase_if(events, [&](const rpc::Event& event) {
+    return time_of(event) <= TimeUtil::TimestampToMicroseconds(request.after());
+  });
+  std::ranges::stable_sort(events, {}, time_of);
+  rpc::EventList list;
+  list.mutable_events()->Assign(events.end() - std::min<ptrdiff_t>(std::ssize(events), request.limit()), events.end());
+  return list;
+}
+
+rpc::LogList Inspector::logs(const std::string& name, rpc::LogsRequest request) {
+  const stored::Cluster cluster = awake(name);
+  const std::string controller = controller_name(cluster.resolved());
+  if (request.node().empty() || request.node() == "controller") request.set_node(controller);
+  const StewardClient steward = steward_of(cluster, 3s);
+  try {
+    if (request.node() != controller) request.set_node(find_node(full_status(steward), name, request.node()).name());
+    return steward.logs(request);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kTransient || request.node() != controller) throw;
+  }
+  rpc::LogList list;
+  rpc::Log& console = *list.add_logs();
+  console.set_node(controller);
+  console.set_unit("agent");
+  console.set_text(make_provider(cluster.resolved(), site_)->read_console(controller));
+  return list;
+}
+
+rpc::Explanation Inspector::why(const std::string& name, const std::string& subject) {
+  const StewardClient steward = steward_of(awake(name), kPatience);
+  const bool job = !subject.empty() && std::isdigit(static_cast<unsigned char>(subject.front())) != 0;
+  rpc::WhyRequest request;
+  request.set_subject(job ? subject : find_node(full_status(steward), name, subject).name());
+  return steward.why(request);
+}
+
+rpc::Node Inspector::await_logins(const stored::Cluster& cluster, const std::string& node) {
+  const std::string& name = cluster.resolved().name();
+  const StewardClient steward = steward_of(cluster, kPatience);
+  rpc::Node found;
+  poll_until(1min, [&] {
+    const rpc::ClusterStatus status = full_status(steward);
+    found = node.empty() ? login_node(status) : find_node(status, name, node);
+    return found.state() != rpc::Node::CREATING;
+  });
+  // A controller that has failed is one that people want to look at.
+  const bool no_sshd = found.state() == rpc::Node::CREATING || found.state() == rpc::Node::UNPROVISIONED ||
+                       (found.state() == rpc::Node::FAILED && found.role() != rpc::CONTROLLER);
+  if (no_sshd) {
+    throw Error(
+        ErrorKind::kFailed,
+        fmt::format("{} takes no logins: {}", found.name(),
+                    found.state_message().empty() ? "it has a machine only while jobs need it" : found.state_message()),
+        fmt::format("See `hostler why {} {}`.", name, found.name()));
+  }
+  return found;
+}
+
+api::SshAccess Inspector::ssh_access(const std::string& name, const std::string& node) {
+  const stored::Cluster cluster = awake(name);
+  api::SshAccess access;
+  access.set_node(await_logins(cluster, node).name());
+  access.set_login(cluster.resolved().owner().login());
+  access.set_host_key(steward_of(cluster, kPatience).status().ssh_host_key());
+  return access;
+}
+
+Fd Inspector::connect_ssh(const std::string& name, const std::string& node) {
+  const stored::Cluster cluster = awake(name);
+  const auto provider = make_provider(cluster.resolved(), site_);
+  const std::string machine = await_logins(cluster, node).name();
+  Fd connection;
+  // Its sshd, or the holder, may be restarting.
+  const auto connects = [&] {
+    try {
+      connection = provider->connect(machine, layout::kSshPort);
+    } catch (const Error&) {
+      return false;
+    }
+    return true;
+  };
+  return poll_until(5s, connects) ? std::move(connection) : provider->connect(machine, layout::kSshPort);
+}
+
+api::FindingList Inspector::doctor(const std::string& name) {
+  api::FindingList list;
+  if (name.empty()) {
+    for (api::Finding& finding : check_provider(nullptr, site_)) *list.add_findings() = std::move(finding);
+    return list;
+  }
+  const stored::Cluster cluster = awake(name);
+  for (api::Finding& finding : check_provider(&cluster.resolved(), site_)) *list.add_findings() = std::move(finding);
+  try {
+    add_cluster_findings(name, full_status(steward_of(cluster, kPatience)), list);
+  } catch (const Error& error) {
+    *list.add_findings() = make_finding("steward", false, error.what(), fmt::format("hostler logs {}", name));
+  }
+  return list;
+}
+
+}  // namespace hostler::director

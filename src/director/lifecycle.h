@@ -1,0 +1,14 @@
+#pragma once
+
+#include "director/progress.h"
+#include "director/store.h"
+#include "providers/provider.h"
+
+// The steps of operations. Each is safe to repeat, so an operation that was cut short is simply run again.
+namespace hostler::director {
+
+// Creates, updates, restarts or confirms the cluster: whatever it takes for a login node to take logins.
+void bring_up(stored::Cluster cluster, Provider& provider, Store& store, Progress& progress);
+void tear_down(Provider& provider, Progress& progress);
+
+}  // namespace hostler::director

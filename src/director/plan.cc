@@ -1,0 +1,110 @@
+#include "director/plan.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "base/json.h"
+#include "director/plan_changes.h"
+#include "slurm/config.h"
+#include "spec/machines.h"
+#include "spec/warnings.h"
+
+namespace hostler::director {
+namespace {
+
+std::string home_storage(const resolved::Cluster& cluster) { return cluster.controller().mounts(0).storage_id(); }
+
+[[noreturn]] void refuse(const std::string& message, const std::string& hint) {
+  throw Error(ErrorKind::kInvalid, message, hint);
+}
+
+// The first way in which the update touches the job, if there is one.
+void add_job_effect(const rpc::Job& job, const NodeFates& fates, const resolved::Cluster& after, api::Plan& plan) {
+  std::string cause;
+  const bool partition_stays = std::ranges::any_of(job.partitions(), [&](const std::string& id) {
+    return std::ranges::find(after.partitions(), id, &resolved::Partition::id) != after.partitions().end();
+  });
+  if (!partition_stays) cause = fmt::format("partition {} goes", join(job.partitions(), ","));
+  for (const std::string& node : job.nodes()) {
+    if (!cause.empty()) break;
+    if (fates.removed.contains(node)) cause = node + " goes";
+    if (job.running() && fates.rebuilt.contains(node)) cause = node + " is rebuilt";
+  }
+  if (cause.empty()) return;
+  api::JobEffect& effect = *plan.add_jobs();
+  effect.set_id(job.id());
+  effect.set_user(job.user());
+  effect.set_cause(cause);
+  effect.set_kind(!job.running()     ? api::JobEffect::DROPPED
+                  : after.no_drain() ? api::JobEffect::INTERRUPTED
+                                     : api::JobEffect::AWAITED);
+}
+
+}  // namespace
+
+bool differs(const resolved::Cluster& before, const resolved::Cluster& after) {
+  resolved::Cluster alike = after;
+  alike.set_no_drain(before.no_drain());
+  return !same_message(before, alike);
+}
+
+void require_changeable(const resolved::Cluster& before, const resolved::Cluster& after) {
+  const std::string anew =
+      fmt::format("Use --name for a second cluster, or `hostler delete {} --keep-storage` first.", before.name());
+  if (before.provider() != after.provider()) {
+    refuse(fmt::format("{} runs on the provider {}, and cannot move to {}", before.name(), before.provider(),
+                       after.provider()),
+           anew);
+  }
+  if (before.internet() != after.internet()) refuse("local.internet is fixed when a cluster is made", anew);
+  if (!std::ranges::equal(before.host_mounts(), after.host_mounts(), same_message)) {
+    refuse("local.mounts is fixed when a cluster is made", anew);
+  }
+  if (home_storage(before) != home_storage(after)) {
+    refuse(fmt::format("/home is on the storage {}, and cannot move to {}", home_storage(before), home_storage(after)),
+           anew);
+  }
+  for (const resolved::Storage& storage : before.storage()) {
+    const auto now = std::ranges::find(after.storage(), storage.id(), &resolved::Storage::id);
+    if (now == after.storage().end() || same_message(storage, *now)) continue;
+    refuse(fmt::format("the storage {} is {}, and cannot become another resource", storage.id(), storage.resource()),
+           "Give the new storage an id of its own.");
+  }
+}
+
+api::Plan make_plan(const resolved::Cluster* before, const resolved::Cluster& after, const rpc::JobList& jobs) {
+  api::Plan plan;
+  plan.set_cluster(after.name());
+  plan.set_provider(after.provider());
+  plan.set_action(before == nullptr         ? api::Plan::CREATE
+                  : differs(*before, after) ? api::Plan::UPDATE
+                                            : api::Plan::KEEP);
+  for (const std::string& warning : setting_warnings(after)) plan.add_warnings(warning);
+  if (plan.action() == api::Plan::KEEP) {
+    if (after.no_drain())
+      plan.add_warnings("Any node that an earlier update still drains goes now, and its jobs are requeued or ended.");
+    return plan;
+  }
+
+  const NodeFates fates = add_changes(before != nullptr ? *before : resolved::Cluster(), after, plan);
+  if (before == nullptr) return plan;
+  if (slurm::revision(*before, {}) != slurm::revision(after, {})) {
+    plan.add_restarts("slurmctld");
+    plan.add_restarts("slurmd");
+  }
+  for (const rpc::Job& job : jobs.jobs()) add_job_effect(job, fates, after, plan);
+  return plan;
+}
+
+Error data_loss_error(const api::Plan& plan) {
+  Strings ids;
+  for (const api::Change& change : plan.changes()) {
+    if (change.kind() == "storage" && change.detail().starts_with(kDeletesFiles)) ids.push_back(change.name());
+  }
+  return {ErrorKind::kInvalid,
+          fmt::format("the file drops the storage {}, whose files would be deleted", join(ids, ", ")),
+          "Put it back in the file, or pass --delete-data."};
+}
+
+}  // namespace hostler::director

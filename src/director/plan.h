@@ -1,0 +1,21 @@
+#pragma once
+
+#include "base/error.h"
+#include "proto/api.pb.h"
+
+// What a deploy would do, in Slurm's terms. Pure.
+namespace hostler::director {
+
+// Whether the two need different generations.
+bool differs(const resolved::Cluster& before, const resolved::Cluster& after);
+
+// Throws kInvalid for a change to what is fixed when a cluster is made.
+void require_changeable(const resolved::Cluster& before, const resolved::Cluster& after);
+
+// `before` is null for a new cluster.
+api::Plan make_plan(const resolved::Cluster* before, const resolved::Cluster& after, const rpc::JobList& jobs);
+
+// For a plan that deletes data without leave.
+Error data_loss_error(const api::Plan& plan);
+
+}  // namespace hostler::director

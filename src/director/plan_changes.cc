@@ -1,0 +1,222 @@
+#include "director/plan_changes.h"
+
+#include <fmt/core.h>
+
+#include "base/json.h"
+#include "base/time.h"
+#include "slurm/hostlist.h"
+#include "spec/machines.h"
+
+namespace hostler::director {
+namespace {
+
+using Change = api::Change;
+using Group = resolved::MachineGroup;
+
+template <typename List>
+const typename List::value_type* find_by_id(const List& list, const std::string& id) {
+  const auto found = std::ranges::find(list, id, &List::value_type::id);
+  return found == list.end() ? nullptr : &*found;
+}
+
+std::string settings_text(const google::protobuf::RepeatedPtrField<resolved::Setting>& settings) {
+  Strings words;
+  for (const resolved::Setting& setting : settings) words.push_back(setting.key() + "=" + setting.value());
+  return join(words, " ");
+}
+
+// Gathers "what: was -> is" for whatever differs.
+struct Differences {
+  void compare(const std::string& what, const std::string& was, const std::string& is) {
+    if (was != is)
+      parts.push_back(fmt::format("{}: {} -> {}", what, was.empty() ? "none" : was, is.empty() ? "none" : is));
+  }
+  Strings parts;
+};
+
+std::string rebuild_cause(const Group& was, const Group& is) {
+  Strings causes;
+  if (describe_machine(was) != describe_machine(is)) causes.push_back("becomes " + describe_machine(is));
+  if (was.startup_script() != is.startup_script()) causes.emplace_back("new start-up script");
+  if (!std::ranges::equal(was.mounts(), is.mounts(), same_message)) causes.emplace_back("other mounts");
+  return join(causes, ", ");
+}
+
+class Comparison {
+ public:
+  Comparison(const resolved::Cluster& before, const resolved::Cluster& after, api::Plan& plan)
+      : before_(before), after_(after), plan_(plan) {}
+
+  NodeFates run() {
+    compare_controller();
+    compare_machines();
+    for (const Group& set : after_.node_sets()) compare_node_set(find_by_id(before_.node_sets(), set.id()), set);
+    compare_partitions();
+    compare_storage();
+    compare_scripts("prolog", before_.prolog_scripts(), after_.prolog_scripts());
+    compare_scripts("epilog", before_.epilog_scripts(), after_.epilog_scripts());
+    compare_settings();
+    if (!is_new() && !same_message(before_.owner(), after_.owner()))
+      add(Change::CHANGE, "login", after_.owner().login(), "new SSH key");
+    if (plan_.changes().empty())
+      add(Change::CHANGE, "cluster", after_.name(), "settings that change nothing on this provider");
+    return fates_;
+  }
+
+ private:
+  bool is_new() const { return before_.name().empty(); }
+
+  void add(Change::Action action, const std::string& kind, const std::string& name, const std::string& detail) {
+    Change& change = *plan_.add_changes();
+    change.set_action(action);
+    change.set_kind(kind);
+    change.set_name(name);
+    change.set_detail(detail);
+  }
+
+  void compare_controller() {
+    const Group& is = after_.controller();
+    if (is_new()) return add(Change::ADD, "controller", controller_name(after_), "Slurm with job accounting");
+    if (before_.controller().startup_script() != is.startup_script()) {
+      add(Change::CHANGE, "controller", controller_name(after_),
+          is.startup_script().empty() ? "no start-up script" : "runs its new start-up script");
+    }
+  }
+
+  // Neighbours with one fate share a line.
+  void note_machine(Change::Action action, const MachineSlot& slot, const std::string& detail) {
+    const std::string kind = slot.role == rpc::LOGIN ? "login" : "nodes";
+    if (runs_.empty() || runs_.back().action != action || runs_.back().group != slot.group ||
+        runs_.back().detail != detail) {
+      runs_.push_back({action, slot.group, kind, detail});
+    }
+    runs_.back().names.push_back(slot.name);
+  }
+
+  std::string how_it_goes(const MachineSlot& slot) const {
+    return slot.role == rpc::LOGIN ? "its sessions end" : after_.no_drain() ? "not drained" : "drained first";
+  }
+
+  void compare_machines() {
+    const std::vector<MachineSlot> old_slots = is_new() ? std::vector<MachineSlot>() : machine_slots(before_);
+    std::map<std::string, const MachineSlot*> unmatched;
+    for (const MachineSlot& slot : old_slots) unmatched[slot.name] = &slot;
+    for (const MachineSlot& slot : machine_slots(after_)) {
+      const auto old = unmatched.extract(slot.name);
+      if (slot.role == rpc::CONTROLLER) continue;
+      const std::string kind = slot.dynamic ? "dynamic" : "static";
+      if (!old) {
+        note_machine(
+            Change::ADD, slot,
+            slot.role == rpc::LOGIN ? slot.group->machine_type() : kind + ", " + describe_machine(*slot.group));
+      } else if (const std::string cause = rebuild_cause(*old.mapped()->group, *slot.group); !cause.empty()) {
+        note_machine(Change::REBUILD, slot, fmt::format("rebuilt ({}); {}", cause, how_it_goes(slot)));
+        fates_.rebuilt.insert(slot.name);
+      } else if (old.mapped()->dynamic != slot.dynamic) {
+        note_machine(Change::CHANGE, slot, "now " + kind);
+      }
+    }
+    for (const MachineSlot& slot : old_slots) {
+      if (!unmatched.contains(slot.name)) continue;
+      note_machine(Change::REMOVE, slot, how_it_goes(slot));
+      fates_.removed.insert(slot.name);
+    }
+    for (const Run& run : runs_) add(run.action, run.kind, slurm::compress_hostlist(run.names), run.detail);
+  }
+
+  void compare_node_set(const Group* was, const Group& is) {
+    if (was == nullptr) {
+      if (!is.config().empty()) add(Change::ADD, "node set", is.id(), settings_text(is.config()));
+      return;
+    }
+    Differences found;
+    found.compare("config", settings_text(was->config()), settings_text(is.config()));
+    found.compare("suspendTime", format_duration(was->suspend_seconds()), format_duration(is.suspend_seconds()));
+    found.compare("startupScriptTimeout", format_duration(was->startup_timeout_seconds()),
+                  format_duration(is.startup_timeout_seconds()));
+    if (!found.parts.empty()) add(Change::CHANGE, "node set", is.id(), join(found.parts, "; "));
+  }
+
+  void compare_partitions() {
+    for (const resolved::Partition& is : after_.partitions()) {
+      const bool is_default = is.id() == after_.default_partition();
+      const resolved::Partition* was = find_by_id(before_.partitions(), is.id());
+      if (was == nullptr) {
+        add(Change::ADD, "partition", is.id(),
+            std::string(trim(fmt::format("{}{} {}", join(is.node_set_ids(), ", "), is_default ? " (default)" : "",
+                                         settings_text(is.config())))));
+        continue;
+      }
+      Differences found;
+      found.compare("node sets", join(was->node_set_ids(), ", "), join(is.node_set_ids(), ", "));
+      found.compare("config", settings_text(was->config()), settings_text(is.config()));
+      if (is_default && is.id() != before_.default_partition()) found.parts.emplace_back("now the default");
+      if (!found.parts.empty()) add(Change::CHANGE, "partition", is.id(), join(found.parts, "; "));
+    }
+    for (const resolved::Partition& was : before_.partitions()) {
+      if (find_by_id(after_.partitions(), was.id()) == nullptr) add(Change::REMOVE, "partition", was.id(), "");
+    }
+  }
+
+  void compare_storage() {
+    for (const resolved::Storage& is : after_.storage()) {
+      if (find_by_id(before_.storage(), is.id()) != nullptr) continue;
+      const std::set<std::string> paths = mount_paths(after_, is.id());
+      add(Change::ADD, "storage", is.id(),
+          fmt::format("{}, {}", is.existing() ? "existing" : "new",
+                      paths.empty() ? "not mounted" : "at " + join(paths, ", ")));
+    }
+    for (const resolved::Storage& was : before_.storage()) {
+      if (find_by_id(after_.storage(), was.id()) != nullptr) continue;
+      add(Change::REMOVE, "storage", was.id(), was.existing() ? "unmounted; its files stay" : kDeletesFiles);
+      if (!was.existing()) plan_.set_deletes_data(true);
+    }
+    if (!is_new()) return;
+    for (const resolved::HostMount& mount : after_.host_mounts()) {
+      add(Change::ADD, "host folder", mount.path(),
+          mount.host_path() + (mount.read_only() ? ", read-only" : ", writable"));
+    }
+    if (after_.internet()) add(Change::ADD, "network", "internet", "the machines can reach whatever this one can");
+  }
+
+  template <typename Scripts>
+  void compare_scripts(const std::string& kind, const Scripts& was, const Scripts& is) {
+    if (std::ranges::equal(was, is)) return;
+    const auto action = was.empty() ? Change::ADD : is.empty() ? Change::REMOVE : Change::CHANGE;
+    add(action, kind, counted(is.empty() ? was.size() : is.size(), "script"), "");
+  }
+
+  void compare_settings() {
+    std::map<std::string, std::string> old_values;
+    for (const resolved::Setting& was : before_.config()) old_values[was.key()] = was.value();
+    for (const resolved::Setting& is : after_.config()) {
+      const auto old = old_values.extract(is.key());
+      if (!old) add(Change::ADD, "setting", is.key(), is.value());
+      if (old && old.mapped() != is.value())
+        add(Change::CHANGE, "setting", is.key(), old.mapped() + " -> " + is.value());
+    }
+    for (const auto& [key, value] : old_values) add(Change::REMOVE, "setting", key, value);
+  }
+
+  struct Run {
+    Change::Action action;
+    const Group* group;
+    std::string kind;
+    std::string detail;
+    Strings names;
+  };
+
+  const resolved::Cluster& before_;
+  const resolved::Cluster& after_;
+  api::Plan& plan_;
+  std::vector<Run> runs_;
+  NodeFates fates_;
+};
+
+}  // namespace
+
+NodeFates add_changes(const resolved::Cluster& before, const resolved::Cluster& after, api::Plan& plan) {
+  return Comparison(before, after, plan).run();
+}
+
+}  // namespace hostler::director

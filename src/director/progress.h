@@ -1,0 +1,54 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "base/time.h"
+#include "proto/api.pb.h"
+
+namespace hostler::director {
+
+api::Status to_status(const Error& error);
+
+// An operation under way, as its thread reports it and its watchers see it.
+class Progress {
+ public:
+  struct Task {
+    std::string id;
+    std::string title;
+    std::function<void()> perform;
+  };
+
+  explicit Progress(api::Operation operation) : operation_(std::move(operation)) {}
+
+  // For the operation's thread. Performs the tasks in order, as the operation's steps.
+  void perform(const std::vector<Task>& tasks);
+  // What the current step is doing. Throws kCancelled if the operation was overtaken.
+  void report(const std::string& detail);
+  void add_note(const std::string& note);
+  // `store` sees the outcome before any watcher does.
+  void finish(const std::optional<Error>& error, const std::function<void(const api::Operation&)>& store);
+
+  // For other threads.
+  void cancel(const std::string& why);
+  // As soon as it is done or has another version; after the limit, as it is.
+  api::Operation next(int known_version, Duration limit);
+  api::Operation now() { return next(-1, 0ms); }
+  bool await_done(Duration limit);
+
+ private:
+  void edit(const std::function<void(api::Operation&)>& change);
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  api::Operation operation_;
+  int current_step_ = 0;
+  std::string cancellation_;
+};
+
+}  // namespace hostler::director

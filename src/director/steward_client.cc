@@ -1,0 +1,48 @@
+#include "director/steward_client.h"
+
+#include "base/error.h"
+#include "net/rpc.h"
+#include "proto/steward.grpc.pb.h"
+
+namespace hostler::director {
+
+using Stub = rpc::Steward::Stub;
+
+template <typename Method, typename Request>
+auto StewardClient::ask(Method method, const Request& request, Duration limit) const {
+  const auto deadline = Clock::now() + patience_;
+  while (true) {
+    poll_until(std::chrono::ceil<Duration>(deadline - Clock::now()),
+               [&] { return static_cast<bool>(connect_unix(socket_)); });
+    try {
+      const UnixChannel channel(socket_, "the cluster's steward");
+      Stub stub(channel.get());
+      return call(stub, method, request, limit);
+    } catch (const Error& error) {
+      // Every call is safe to repeat, so a steward that restarts meanwhile is asked again.
+      if (error.kind() != ErrorKind::kTransient || Clock::now() >= deadline) throw;
+    }
+  }
+}
+
+void StewardClient::apply(const resolved::Cluster& cluster) const { ask(&Stub::Apply, cluster, 3min); }
+
+void StewardClient::check(const resolved::Cluster& cluster) const { ask(&Stub::Check, cluster, 3min); }
+
+rpc::ClusterStatus StewardClient::status(const std::string& known_version) const {
+  rpc::StatusRequest request;
+  request.set_known_version(known_version);
+  return ask(&Stub::GetStatus, request, 10s);
+}
+
+rpc::JobList StewardClient::jobs() const { return ask(&Stub::ListJobs, google::protobuf::Empty(), 1min); }
+
+rpc::Explanation StewardClient::why(const rpc::WhyRequest& request) const { return ask(&Stub::Why, request, 1min); }
+
+rpc::EventList StewardClient::events(const rpc::EventsRequest& request) const {
+  return ask(&Stub::ListEvents, request, 30s);
+}
+
+rpc::LogList StewardClient::logs(const rpc::LogsRequest& request) const { return ask(&Stub::ReadLogs, request, 30s); }
+
+}  // namespace hostler::director

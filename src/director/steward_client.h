@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include "base/files.h"
+#include "base/time.h"
+#include "proto/steward.pb.h"
+
+namespace hostler::director {
+
+// Calls a cluster's steward. Throws kTransient if it has not answered within `patience`.
+class StewardClient {
+ public:
+  StewardClient(fs::path socket, Duration patience) : socket_(std::move(socket)), patience_(patience) {}
+
+  void apply(const resolved::Cluster& cluster) const;
+  void check(const resolved::Cluster& cluster) const;
+  rpc::ClusterStatus status(const std::string& known_version = {}) const;
+  rpc::JobList jobs() const;
+  rpc::Explanation why(const rpc::WhyRequest& request) const;
+  rpc::EventList events(const rpc::EventsRequest& request) const;
+  rpc::LogList logs(const rpc::LogsRequest& request) const;
+
+ private:
+  template <typename Method, typename Request>
+  auto ask(Method method, const Request& request, Duration limit) const;
+
+  fs::path socket_;
+  Duration patience_;
+};
+
+}  // namespace hostler::director

@@ -1,0 +1,125 @@
+#include "director/views.h"
+
+#include <fmt/core.h>
+
+#include "director/node_text.h"
+#include "spec/machines.h"
+
+namespace hostler::director {
+namespace {
+
+bool takes_logins(const rpc::ClusterStatus& status) {
+  return std::ranges::any_of(status.nodes(), [](const rpc::Node& node) {
+    return node.role() == rpc::LOGIN && node.state() == rpc::Node::ACTIVE;
+  });
+}
+
+std::pair<api::Cluster::State, std::string> state_of(const api::Operation& last,
+                                                     const std::optional<rpc::ClusterStatus>& status) {
+  using View = api::Cluster;
+  if (last.verb() == "delete") return {last.has_error() ? View::FAILED : View::DELETING, last.error().message()};
+  if (!last.done() && last.verb() != "converge") {
+    return {last.verb() == "create" ? View::CREATING : last.verb() == "update" ? View::UPDATING : View::STARTING, ""};
+  }
+  if (status && status->slurm_ready() && takes_logins(*status)) {
+    const auto failed = std::ranges::count(status->nodes(), rpc::Node::FAILED, &rpc::Node::state);
+    return {View::READY, failed > 0 ? counted(failed, "node") + " failed" : status->problem()};
+  }
+  if (last.has_error()) return {View::FAILED, last.error().message()};
+  if (!status) return {View::STARTING, "the steward does not answer"};
+  for (const rpc::Node& node : status->nodes()) {
+    if (node.role() != rpc::COMPUTE && node.state() == rpc::Node::FAILED) return {View::FAILED, describe_failure(node)};
+  }
+  return {status->problem().empty() ? View::STARTING : View::FAILED, status->problem()};
+}
+
+}  // namespace
+
+api::Cluster cluster_summary(const stored::Cluster& cluster, const api::Operation& last,
+                             const std::optional<rpc::ClusterStatus>& status) {
+  const resolved::Cluster& resolved = cluster.resolved();
+  api::Cluster view;
+  view.set_name(resolved.name());
+  view.set_uid(resolved.uid());
+  view.set_provider(resolved.provider());
+  view.set_generation(resolved.generation());
+  view.set_login(resolved.owner().login());
+  *view.mutable_create_time() = cluster.create_time();
+  *view.mutable_update_time() = cluster.update_time();
+  const auto [state, message] = state_of(last, status);
+  view.set_state(state);
+  view.set_state_message(message);
+
+  api::NodeCounts& counts = *view.mutable_nodes();
+  for (const auto& set : resolved.node_sets()) {
+    counts.set_static_nodes(counts.static_nodes() + set.static_count());
+    counts.set_dynamic_nodes(counts.dynamic_nodes() + set.dynamic_count());
+  }
+  if (!status) return view;
+  view.set_slurm_release(status->slurm_release());
+  for (const rpc::Node& node : status->nodes()) {
+    if (node.role() == rpc::COMPUTE && node.state() == rpc::Node::ACTIVE) counts.set_active(counts.active() + 1);
+  }
+  return view;
+}
+
+void add_details(const stored::Cluster& cluster, Provider& provider, api::Cluster& view) {
+  const resolved::Cluster& resolved = cluster.resolved();
+  for (const auto* list : {&resolved.storage(), &cluster.dropped_storage()}) {
+    for (const resolved::Storage& storage : *list) {
+      api::StorageView& entry = *view.add_storage();
+      entry.set_id(storage.id());
+      entry.set_existing(storage.existing());
+      entry.set_location(provider.storage_location(storage));
+      for (const std::string& path : mount_paths(resolved, storage.id())) entry.add_mounts(path);
+    }
+  }
+  *view.mutable_spec() = cluster.spec();
+  *view.mutable_resolved() = resolved;
+}
+
+std::vector<rpc::Event> operation_events(const std::vector<api::Operation>& operations) {
+  std::vector<rpc::Event> events;
+  const auto add = [&](const google::protobuf::Timestamp& time, const std::string& message, bool warning) {
+    rpc::Event& event = events.emplace_back();
+    *event.mutable_time() = time;
+    event.set_subject("director");
+    event.set_message(message);
+    event.set_warning(warning);
+  };
+  for (const api::Operation& operation : operations) {
+    const std::string& failure = operation.error().message();
+    // Deploying an unchanged file is no event unless it fails.
+    if (operation.verb() == "converge" && failure.empty()) continue;
+    add(operation.create_time(), operation.verb() + " began", false);
+    if (!operation.done()) continue;
+    add(operation.end_time(),
+        operation.verb() + (failure.empty() ? " done" : " failed: " + split(failure, '\n').front()), !failure.empty());
+  }
+  return events;
+}
+
+void add_cluster_findings(const std::string& name, const rpc::ClusterStatus& status, api::FindingList& list) {
+  const bool slurm_ok = status.slurm_ready() && status.problem().empty();
+  *list.add_findings() =
+      slurm_ok ? make_finding("slurm", true, fmt::format("Slurm {} answers", status.slurm_release()))
+               : make_finding("slurm", false, status.problem().empty() ? "Slurm does not answer" : status.problem(),
+                              "hostler logs " + name);
+  int healthy = 0;
+  for (const rpc::Node& node : status.nodes()) {
+    const bool broken = node.state() == rpc::Node::FAILED || node.state() == rpc::Node::REPAIRING;
+    const bool out = std::ranges::any_of(node.slurm_states(), [&](const std::string& state) {
+      return (state == "DOWN" || state == "DRAIN" || state == "NOT_RESPONDING") && node.state() == rpc::Node::ACTIVE;
+    });
+    if (broken || (out && !node.outdated())) {
+      *list.add_findings() =
+          make_finding(node.name(), false, broken ? node.state_message() : "out of service: " + node.slurm_reason(),
+                       fmt::format("hostler why {} {}", name, node.name()));
+    } else if (node.state() == rpc::Node::ACTIVE) {
+      ++healthy;
+    }
+  }
+  if (healthy > 0) *list.add_findings() = make_finding("machines", true, counted(healthy, "machine") + " in service");
+}
+
+}  // namespace hostler::director

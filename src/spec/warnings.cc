@@ -1,0 +1,63 @@
+#include "spec/warnings.h"
+
+#include <fmt/core.h>
+
+#include "spec/defaults.h"
+#include "spec/settings.h"
+
+namespace hostler {
+namespace {
+
+// Whether the setting is given, and has this word in any letter case.
+bool has_word(const Settings& settings, std::string_view key, std::string_view word) {
+  return lower(find_setting(settings, key).value_or("")).find(word) != std::string::npos;
+}
+
+bool lacks_word(const Settings& settings, std::string_view key, std::string_view word) {
+  return find_setting(settings, key) && !has_word(settings, key, word);
+}
+
+void warn_of_cluster(const resolved::Cluster& cluster, Strings& warnings) {
+  const Settings& config = cluster.config();
+  if (lacks_word(config, "SelectTypeParameters", "memory")) {
+    warnings.emplace_back(
+        "SelectTypeParameters without Memory cancels memory scheduling: --mem keeps no job off a full node.");
+  }
+  if (has_word(config, "PrologFlags", "nohold") && has_word(config, "PrologFlags", "deferbatch")) {
+    warnings.emplace_back(
+        "PrologFlags NoHold cancels DeferBatch: a batch script starts before every node's prolog has ended.");
+  }
+  const bool weights = std::ranges::any_of(
+      config, [](const auto& setting) { return lower(setting.key()).starts_with("priorityweight"); });
+  if (weights && has_word(config, "PriorityType", "basic")) {
+    warnings.emplace_back("PriorityType priority/basic cancels the PriorityWeight settings.");
+  }
+}
+
+void warn_of_partition(const resolved::Cluster& cluster, const resolved::Partition& partition, Strings& warnings) {
+  const Settings& config = partition.config();
+  if (find_setting(config, "DefMemPerCPU") && find_setting(config, "DefMemPerNode")) {
+    warnings.push_back(fmt::format("In partition {}, DefMemPerCPU cancels DefMemPerNode.", partition.id()));
+  }
+  if (lacks_word(config, "PreemptMode", "off") && has_word(cluster.config(), "PreemptType", "none")) {
+    warnings.push_back(
+        fmt::format("PreemptType preempt/none cancels the PreemptMode of partition {}.", partition.id()));
+  }
+}
+
+}  // namespace
+
+Strings setting_warnings(const resolved::Cluster& cluster) {
+  Strings warnings;
+  warn_of_cluster(cluster, warnings);
+  for (const resolved::Partition& partition : cluster.partitions()) warn_of_partition(cluster, partition, warnings);
+  for (const resolved::MachineGroup& set : cluster.node_sets()) {
+    if (set.dynamic_count() == 0 && set.suspend_seconds() != kDefaultSuspendSeconds) {
+      warnings.push_back(
+          fmt::format("The suspendTime of node set {} does nothing: it has no dynamic nodes.", set.id()));
+    }
+  }
+  return warnings;
+}
+
+}  // namespace hostler

@@ -1,0 +1,80 @@
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "base/time.h"
+#include "steward/explain.h"
+#include "steward/node_plan.h"
+
+namespace hostler::steward {
+namespace {
+
+void explain_failure(const NodeFacts& facts, const std::string& cluster, rpc::Explanation& answer) {
+  const rpc::Node& node = facts.node;
+  answer.set_summary(fmt::format("{} failed: {}", node.name(), node.state_message()));
+  if (facts.record.retry_time() != 0 && node.role() != rpc::CONTROLLER) {
+    answer.add_details(fmt::format("It has failed {} in a row. At {} it {}.", counted(facts.record.failures(), "time"),
+                                   format_time(facts.record.retry_time()),
+                                   node.dynamic() ? "returns to the pool" : "is made again"));
+  }
+  answer.set_remedy(
+      fmt::format("Mend the cause and deploy again, which tries at once. `hostler logs {} --node {}` shows more.",
+                  cluster, node.name()));
+}
+
+// For a machine that hostler has nothing more to do to.
+void explain_slurm_state(const rpc::Node& node, rpc::Explanation& answer) {
+  const slurm::NodeState slurm{{node.slurm_states().begin(), node.slurm_states().end()}, node.slurm_reason()};
+  if (slurm.is("DRAIN") || slurm.is("DOWN") || slurm.is("FAIL")) {
+    const bool prolog = slurm.reason.starts_with("Prolog") || slurm.reason.starts_with("Epilog");
+    answer.set_summary(fmt::format("{} takes no new jobs: {}.", node.name(),
+                                   slurm.reason.starts_with(kOurReason) ? "hostler took it out, and will bring it back"
+                                   : prolog ? "a prolog or epilog script failed on it"
+                                            : "an administrator or Slurm took it out, and hostler leaves it so"));
+    if (slurm.reason.starts_with(kOurReason)) return;
+    answer.set_remedy(fmt::format("{}To bring it back: sudo scontrol update nodename={} state=resume",
+                                  prolog ? "The node's `prolog` and `epilog` logs say why. " : "", node.name()));
+  } else if (node.state() == rpc::Node::UNPROVISIONED) {
+    answer.set_summary(node.name() + " is a dynamic node without a machine. It gets one when a job needs it.");
+  } else if (slurm.is("NOT_RESPONDING")) {
+    answer.set_summary(node.name() + " is running, but its slurmd does not answer Slurm.");
+  } else {
+    answer.set_summary(fmt::format("{} is in service{}.", node.name(),
+                                   node.role() != rpc::COMPUTE ? ""
+                                   : slurm.has_jobs()          ? " and runs jobs"
+                                                               : " and idle"));
+  }
+}
+
+}  // namespace
+
+rpc::Explanation explain_node(const NodeFacts& facts, const std::string& cluster) {
+  const rpc::Node& node = facts.node;
+  rpc::Explanation answer;
+  answer.set_subject(node.name());
+  answer.set_state(rpc::Node::State_Name(node.state()));
+  answer.set_slurm_reason(node.slurm_reason());
+  answer.set_boot_log(!node.failure_output().empty() ? node.failure_output() : facts.script_log);
+  if (node.state() == rpc::Node::FAILED) {
+    explain_failure(facts, cluster, answer);
+  } else if (node.state() == rpc::Node::CREATING) {
+    answer.set_summary(fmt::format("{} is starting: {}.", node.name(), node.state_message()));
+  } else if (node.state() == rpc::Node::REPAIRING) {
+    answer.set_summary(fmt::format("{} is being repaired by its agent: {}", node.name(), node.state_message()));
+  } else if (node.outdated()) {
+    answer.set_summary(fmt::format("An update has yet to reach {}: {}.", node.name(), node.state_message()));
+    if (node.state_message().starts_with("draining"))
+      answer.set_remedy("`hostler deploy --no-drain` does not wait for the jobs.");
+  } else if (node.state() == rpc::Node::DELETING) {
+    answer.set_summary(node.name() + " was powered down by Slurm, and its machine is being removed.");
+  } else {
+    explain_slurm_state(node, answer);
+  }
+  if (node.state() != rpc::Node::FAILED && facts.record.failures() > 0 && node.role() != rpc::CONTROLLER) {
+    answer.add_details(fmt::format("Its last {} failed.",
+                                   facts.record.failures() == 1 ? "start" : counted(facts.record.failures(), "start")));
+    if (answer.boot_log().empty()) answer.set_boot_log(facts.record.failure_output());
+  }
+  return answer;
+}
+
+}  // namespace hostler::steward

@@ -1,0 +1,106 @@
+#include "steward/rollout.h"
+
+#include <fmt/core.h>
+
+#include "base/json.h"
+#include "slurm/jobs.h"
+#include "steward/holds.h"
+#include "steward/node_plan.h"
+
+namespace hostler::steward {
+namespace {
+
+bool has_holds(const resolved::Cluster& cluster) {
+  return !cluster.held_nodes().empty() || !cluster.held_partitions().empty();
+}
+
+bool has_failed(const rpc::AgentReport* report) {
+  return report != nullptr && report->phase() == rpc::AgentReport::FAILED;
+}
+
+}  // namespace
+
+void Rollout::take_up_wanted() {
+  wanted_ = state_.cluster(State::kWanted);
+  problem_.clear();
+  if (!wanted_ || book_) return;
+  activate(state_.cluster(State::kActive).value_or(*wanted_), "started with");
+}
+
+void Rollout::activate(resolved::Cluster cluster, const std::string& why) {
+  Strings names;
+  for (const MachineSlot& slot : machine_slots(cluster)) names.push_back(slot.name);
+  const auto book = std::make_shared<const OrderBook>(
+      OrderBook::Inputs{std::move(cluster), state_.allocate("address", names, 0), secrets_,
+                        book_ ? book_->installation() : slurm::probe_installation()});
+  state_.save_cluster(State::kActive, book->cluster());
+  const bool restart = book_ && book_->slurm_revision() != book->slurm_revision();
+  if (restart) phase_ = Phase::kStoppingController;
+  phase_start_ = Clock::now();
+  book_ = book;
+  state_.save({}, {make_event("steward", fmt::format("{} generation {}{}", why, book->cluster().generation(),
+                                                     restart ? ", and restarts Slurm's daemons" : ""))});
+}
+
+bool Rollout::advance(const View& seen) {
+  if (phase_ != Phase::kSteady) return advance_phase(seen);
+  if (seen.slurm != nullptr) fallback_.reset();
+  if (roll_back(seen)) return true;
+  return wanted_ && problem_.empty() && approach(*wanted_, seen);
+}
+
+bool Rollout::advance_phase(const View& seen) {
+  // A node that is silent must not keep slurmctld away.
+  const bool done = phase_ == Phase::kStoppingController ? seen.controller != nullptr
+                                                         : seen.nodes_reported || Clock::now() - phase_start_ > 20s;
+  if (!done) return false;
+  phase_ = phase_ == Phase::kStoppingController ? Phase::kRestartingNodes : Phase::kSteady;
+  phase_start_ = Clock::now();
+  return true;
+}
+
+bool Rollout::roll_back(const View& seen) {
+  if (!fallback_ || !has_failed(seen.controller) || !seen.controller->message().starts_with("slurm")) return false;
+  problem_ = fmt::format("generation {} was undone, because {}\n{}", book_->cluster().generation(),
+                         seen.controller->message(), indent(seen.controller->output(), "    | "));
+  resolved::Cluster previous = std::move(*fallback_);
+  fallback_.reset();
+  activate(std::move(previous), "went back to");
+  return true;
+}
+
+void Rollout::drain_what_leaves(const resolved::Cluster& wanted, const slurm::NodeStates& nodes) const {
+  Strings names = leaving_nodes(book_->cluster(), wanted);
+  std::erase_if(names, [&](const std::string& name) {
+    const auto node = nodes.find(name);
+    return node == nodes.end() || (wanted.no_drain() ? !node->second.has_jobs() : node->second.is("DRAIN"));
+  });
+  // Slurm requeues the jobs of a node that is down, but ends those of one that has vanished.
+  if (!names.empty())
+    slurm::update_nodes(names, wanted.no_drain() ? "DOWN" : "DRAIN", std::string(kOurReason) + kUpdateReason);
+  if (book_->cluster().generation() == wanted.generation()) return;
+  for (const std::string& id : leaving_partitions(book_->cluster(), wanted)) slurm::close_partition(id);
+}
+
+bool Rollout::approach(const resolved::Cluster& wanted, const View& seen) {
+  const auto book = book_;
+  const resolved::Cluster& active = book->cluster();
+  const bool is_new = active.generation() != wanted.generation();
+  if (!is_new && !has_holds(active)) return false;
+  const bool something_leaves = !leaving_nodes(active, wanted).empty() || !leaving_partitions(active, wanted).empty();
+  // Without Slurm the jobs are unknown. A controller that has failed may need this very update.
+  if (seen.slurm == nullptr && something_leaves && !has_failed(seen.controller)) return false;
+  rpc::JobList jobs;
+  if (seen.slurm != nullptr && something_leaves) {
+    drain_what_leaves(wanted, *seen.slurm);
+    jobs = slurm::read_jobs();
+  }
+  resolved::Cluster next = with_holds(active, wanted, jobs);
+  // Each release of held nodes restarts Slurm's daemons, so all but the last are gathered for a minute.
+  if (!is_new && (same_message(next, active) || (has_holds(next) && Clock::now() - phase_start_ < 1min))) return false;
+  if (seen.slurm != nullptr) fallback_ = active;
+  activate(std::move(next), is_new ? "took up" : "released what jobs held from before");
+  return true;
+}
+
+}  // namespace hostler::steward

@@ -1,0 +1,43 @@
+#include "steward/why.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "steward/explain.h"
+
+namespace hostler::steward {
+namespace {
+
+std::string script_log(const rpc::Node& node, const rpc::MachineRecord& record, AgentHub& hub) {
+  if (node.state() != rpc::Node::CREATING || !hub.report(record.identity())) return {};
+  const rpc::LogReply reply = hub.read_logs(record.identity(), "startup", 10).value_or(rpc::LogReply());
+  const auto log = std::ranges::find(reply.logs(), "startup", &rpc::Log::unit);
+  return log == reply.logs().end() ? "" : printable(log->text());
+}
+
+}  // namespace
+
+rpc::Explanation why(const std::string& subject, const StatusBoard::Posting& posting, AgentHub& hub) {
+  if (!posting.book) throw Error(ErrorKind::kTransient, "the steward is starting");
+  const resolved::Cluster& cluster = posting.book->cluster();
+  const auto facts_of = [&](const rpc::Node& node) {
+    const auto found = posting.records.find(node.name());
+    const rpc::MachineRecord record = found == posting.records.end() ? rpc::MachineRecord() : found->second;
+    return NodeFacts{node, record, script_log(node, record, hub)};
+  };
+  const auto& nodes = posting.status.nodes();
+  if (const auto node = std::ranges::find(nodes, subject, &rpc::Node::name); node != nodes.end()) {
+    return explain_node(facts_of(*node), cluster.name());
+  }
+
+  const auto job = slurm::read_job(subject);
+  if (!job) throw Error(ErrorKind::kNotFound, "Slurm knows no job " + subject);
+  JobFacts facts{.job = *job, .cluster = cluster.name()};
+  if (job->state == "PENDING") facts.limits = slurm::read_limits(*job);
+  for (const rpc::Node* node : nodes_that_matter(*job, posting.status, cluster)) {
+    // Only the first is told in full, and asking an agent takes time.
+    facts.nodes.push_back(facts.nodes.empty() ? facts_of(*node) : NodeFacts{*node});
+  }
+  return explain_job(facts);
+}
+
+}  // namespace hostler::steward
