@@ -1,0 +1,5 @@
+"""One module per benchmark. To add one, define its BENCHMARK and list it here."""
+
+from . import agent_memory, burst, first_job, many_nodes
+
+BENCHMARKS = [first_job.BENCHMARK, burst.BENCHMARK, many_nodes.BENCHMARK, agent_memory.BENCHMARK]

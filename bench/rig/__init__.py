@@ -1,0 +1,1 @@
+"""What the benchmarks share: the two sides, the measuring, and the report."""

@@ -1,0 +1,69 @@
+"""hostler's side: a throwaway state folder, and clusters that are deleted whatever happens."""
+
+import json
+import os
+import select
+import signal
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from .commands import TIME_LIMIT, output_of
+
+NAME = "bench"
+
+
+@dataclass(frozen=True)
+class Cluster:
+    workspace: "Workspace"
+    file: Path
+
+    def deploy(self) -> None:
+        self.workspace.hostler("deploy", self.file, "--auto-approve")
+
+    def ssh(self, command: str, node: str | None = None) -> str:
+        return self.workspace.hostler("ssh", NAME, *(["--node", node] if node else []), "--", command)
+
+
+class Workspace:
+    def __init__(self, program: Path) -> None:
+        self._program = program
+        self._folder = tempfile.TemporaryDirectory(prefix="hostler-bench-")
+        self._state = Path(self._folder.name) / "state"
+
+    def __enter__(self) -> "Workspace":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._folder.cleanup()
+
+    def hostler(self, *words: str | Path) -> str:
+        return output_of([self._program, *words], {**os.environ, "HOSTLER_HOME": str(self._state)})
+
+    @contextmanager
+    def cluster(self, static: int, dynamic: int = 0) -> Iterator[Cluster]:
+        """Not yet deployed. No director runs at first, so a timed deploy includes its start."""
+        nodes = {"id": "cpu", "machineType": "n1-standard-2", "staticNodeCount": static, "maxDynamicNodeCount": dynamic}
+        file = Path(self._folder.name) / "cluster.json"
+        file.write_text(json.dumps({"name": NAME, "nodeSets": [nodes]}))
+        try:
+            yield Cluster(self, file)
+        finally:
+            if json.loads(self.hostler("list", "--format", "json")).get("clusters"):
+                self.hostler("delete", NAME, "--auto-approve")
+            self._stop_director()
+
+    def warm_up(self) -> None:
+        """Leaves behind what hostler keeps from its first run, and brings the programs into the page cache."""
+        with self.cluster(static=1) as cluster:
+            cluster.deploy()
+            cluster.ssh("srun true")
+
+    def _stop_director(self) -> None:
+        with suppress(ProcessLookupError):
+            director = os.pidfd_open(int((self._state / "director.pid").read_text()))
+            signal.pidfd_send_signal(director, signal.SIGTERM)
+            select.select([director], [], [], TIME_LIMIT)
+            os.close(director)

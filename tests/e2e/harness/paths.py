@@ -1,0 +1,9 @@
+"""Where the program and the tests' inputs are."""
+
+import os
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[3]
+PROGRAM = Path(os.environ.get("HOSTLER_PROGRAM", CHECKOUT / "build" / "hostler")).resolve()
+EXAMPLES = CHECKOUT / "examples"
+INPUTS = CHECKOUT / "tests" / "e2e" / "inputs"

@@ -1,0 +1,84 @@
+"""This machine's processes, read from /proc."""
+
+import os
+import signal
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .waiting import wait_for
+
+
+@dataclass(frozen=True)
+class Process:
+    """Known by its id and start time together, since ids are used again."""
+
+    pid: int
+    started: int
+    parent: int = field(compare=False)
+    name: str = field(compare=False)
+    argv: tuple = field(compare=False)
+
+    @classmethod
+    def with_id(cls, pid):
+        """Returns None for one that has ended."""
+        try:
+            stat = Path(f"/proc/{pid}/stat").read_text(errors="replace")
+            command = Path(f"/proc/{pid}/cmdline").read_text(errors="replace")
+        except (FileNotFoundError, ProcessLookupError):
+            return None
+        head, _, tail = stat.rpartition(")")
+        fields = tail.split()
+        state, parent, threads, started = fields[0], int(fields[1]), int(fields[17]), int(fields[19])
+        if state in "ZX" and threads <= 1:
+            return None
+        return cls(pid, started, parent, head.partition("(")[2], tuple(command.rstrip("\0").split("\0")))
+
+    def runs(self):
+        return Process.with_id(self.pid) == self
+
+    def plays(self, *role):
+        """Whether this is `hostler internal ROLE...`."""
+        return self.argv[1:len(role) + 2] == ("internal", *role)
+
+    def read(self, name):
+        """A file of its /proc folder, or nothing if that is closed to us or gone."""
+        try:
+            return Path(f"/proc/{self.pid}/{name}").read_text(errors="replace")
+        except OSError:
+            return ""
+
+    def user_ids(self):
+        """Real, effective and saved, as the host numbers them."""
+        return {int(uid) for uid in self.read("status").partition("\nUid:")[2].split()[:3]}
+
+    def open_files(self):
+        paths = []
+        with suppress(OSError):
+            for descriptor in Path(f"/proc/{self.pid}/fd").iterdir():
+                with suppress(OSError):
+                    paths.append(os.readlink(descriptor))
+        return paths
+
+    def descendants(self):
+        """Each one comes before its own children."""
+        children = defaultdict(list)
+        for process in all_processes():
+            children[process.parent].append(process)
+        found = list(children[self.pid])
+        for process in found:
+            found.extend(children[process.pid])
+        return found
+
+    def kill(self, how=signal.SIGKILL):
+        """Returns once it has ended."""
+        if self.runs():
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, how)
+        wait_for(f"{self} to end", lambda: not self.runs())
+
+
+def all_processes():
+    found = (Process.with_id(int(name)) for name in os.listdir("/proc") if name.isdigit())
+    return [process for process in found if process]

@@ -1,0 +1,78 @@
+"""Slurm's own commands, run on a cluster's login node."""
+
+import shlex
+
+from .waiting import wait_for, wait_until_equal
+
+UNFINISHED = {"", "PENDING", "CONFIGURING", "RUNNING", "COMPLETING", "REQUEUED"}
+
+
+class Slurm:
+    def __init__(self, cluster):
+        self._cluster = cluster
+
+    def submit(self, script, *options):
+        command = shlex.join(["sbatch", "--parsable", *options, "--wrap", script])
+        return Job(self._cluster, self._cluster.output(command))
+
+    def start_waiting_job(self, *options):
+        """A job whose tasks run, on all its nodes, until `release` is called."""
+        task = "hostname; until [ -e release-$SLURM_JOB_ID ]; do sleep 0.1; done"
+        job = self.submit(shlex.join(["srun", "sh", "-c", task]), *options)
+        wait_for(f"the tasks of job {job.id} to start", job.lines)
+        return job
+
+    def node_states(self):
+        """Such as "idle~", by the part of the name after the cluster's."""
+        return self._by_node("%t")
+
+    def node_reasons(self):
+        return self._by_node("%E")
+
+    def await_node_state(self, node, state):
+        wait_until_equal(f"{node} in sinfo", lambda: self.node_states()[node], state)
+
+    def setting(self, name):
+        return self._cluster.output(f"scontrol show config | sed -n 's/^{name} *= //p'")
+
+    def _by_node(self, column):
+        lines = self._cluster.output(f"sinfo -hN -o '%N {column}'").splitlines()
+        return dict(line.removeprefix(self._cluster.name + "-").split(" ", 1) for line in lines)
+
+
+class Job:
+    def __init__(self, cluster, job_id):
+        self._cluster = cluster
+        self.id = job_id
+
+    def queued(self, column):
+        """A column of squeue, which forgets a job some minutes after its end."""
+        return self._cluster.output(f"squeue -h -t all -j {self.id} -O {column}:200")
+
+    def recorded(self, column):
+        """A column of sacct, which learns of changes a moment late."""
+        return self._cluster.output(f"sacct -nXP -j {self.id} -o {column}")
+
+    def state(self):
+        return self.queued("State")
+
+    def lines(self):
+        return self._cluster.output(f"cat slurm-{self.id}.out", status=None).splitlines()
+
+    def release(self):
+        self._cluster.ssh(f"touch release-{self.id}")
+
+    def cancel(self):
+        self._cluster.ssh(f"scancel {self.id}")
+
+    def await_state(self, state):
+        wait_until_equal(f"job {self.id}", self.state, state)
+
+    def await_recorded(self, state):
+        wait_until_equal(f"job {self.id} in sacct", lambda: self.recorded("State"), state)
+
+    def finish(self):
+        """Waits for it to succeed, and returns the lines of its output."""
+        state = wait_for(f"job {self.id} to end", self.state, lambda state: state not in UNFINISHED)
+        assert state == "COMPLETED", self.lines()
+        return self.lines()

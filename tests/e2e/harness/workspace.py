@@ -1,0 +1,129 @@
+"""One user's throwaway home, with a hostler state folder and a director of its own."""
+
+import json
+import shlex
+import shutil
+import signal
+import subprocess
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import yaml
+
+from . import leaks
+from .cluster import Cluster
+from .paths import EXAMPLES
+from .processes import Process
+from .waiting import PATIENCE
+
+
+class Workspace:
+    """Leaving its `with` block deletes every cluster, checks for leaks, and stops the director."""
+
+    def __init__(self, account, state_folder="state", network=None):
+        self.account = account
+        self.home = account.own(Path(tempfile.mkdtemp(prefix="hostler-e2e-")))
+        self.state = self.home / state_folder
+        self._launcher = network.entered_as(account) if network else account.from_caller()
+        self._environment = {
+            "PATH": "/usr/local/bin:/usr/bin:/bin",
+            "HOME": self.home,
+            "HOSTLER_HOME": self.state,
+            "TMPDIR": self.folder("tmp"),
+            "LANG": "C.UTF-8",
+        }
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        with ExitStack() as always:
+            always.callback(self._erase)
+            always.callback(self._stop_processes)
+            for name in self.cluster_names():
+                always.callback(self.cluster(name).delete)
+
+    def folder(self, name):
+        path = self.home / name
+        path.mkdir()
+        return self.account.own(path)
+
+    def write(self, name, text):
+        path = self.home / name
+        path.write_text(text)
+        return self.account.own(path)
+
+    def cluster_file(self, spec):
+        """Takes a cluster as a dict, or the name of a file in examples/."""
+        if isinstance(spec, dict):
+            return self.write(f"{spec['name']}.yaml", yaml.safe_dump(spec))
+        return self.write(spec, (EXAMPLES / spec).read_text())
+
+    def command_line(self, *words):
+        settings = [f"{name}={value}" for name, value in self._environment.items()]
+        return [*self._launcher, "env", "-i", "-C", str(self.home), *settings, *map(str, words)]
+
+    def run(self, *words, status=0, input=""):
+        """Runs any program as the user. A `status` of None accepts every exit status."""
+        __tracebackhide__ = True
+        done = subprocess.run(
+            self.command_line(*words), input=input, capture_output=True, text=True, timeout=PATIENCE, check=False
+        )
+        if status is not None and done.returncode != status:
+            command = shlex.join(map(str, words))
+            raise AssertionError(f"{command}\nexited {done.returncode}, not {status}:\n{done.stdout}{done.stderr}")
+        return done
+
+    def hostler(self, *words, **options):
+        __tracebackhide__ = True
+        return self.run(self.account.program, *words, **options)
+
+    def query(self, *words, **options):
+        __tracebackhide__ = True
+        return json.loads(self.hostler(*words, "--format", "json", **options).stdout)
+
+    def deploy(self, spec, *flags, status=0):
+        """Returns the cluster, whose `deploy_output` has all that the command printed."""
+        __tracebackhide__ = True
+        file = self.cluster_file(spec)
+        done = self.hostler("deploy", file, "--auto-approve", *flags, status=status)
+        name = flags[flags.index("--name") + 1] if "--name" in flags else yaml.safe_load(file.read_text())["name"]
+        return Cluster(self, name, done.stdout + done.stderr)
+
+    def cluster(self, name):
+        return Cluster(self, name)
+
+    def cluster_names(self):
+        if not self.state.exists():
+            return []
+        return [cluster["name"] for cluster in self.query("list").get("clusters", [])]
+
+    def cluster_folders(self):
+        return list(self.state.glob("clusters/*"))
+
+    def director(self):
+        try:
+            process = Process.with_id(int((self.state / "director.pid").read_text()))
+        except (FileNotFoundError, ValueError):
+            return None
+        ours = process and process.plays("director") and leaks.uses_folder(process, self.home)
+        return process if ours else None
+
+    def _stop_processes(self):
+        if director := self.director():
+            director.kill(signal.SIGTERM)
+        left = self.cluster_folders()
+        for folder in left:
+            if holder := Cluster.holder_of(folder.name):
+                holder.kill()
+        assert not left, "cluster folders outlived their clusters"
+        leaks.await_no_process_using(self.home)
+
+    def _erase(self):
+        try:
+            shutil.rmtree(self.home)
+        except PermissionError:
+            # Storage that outlives its cluster belongs to subordinate ids.
+            self.hostler("internal", "erase", self.state / "storage")
+            shutil.rmtree(self.home)

@@ -1,0 +1,58 @@
+"""After every process of a cluster is killed, the next command brings it back."""
+
+from harness.specs import cluster_spec
+from harness.waiting import wait_for
+
+
+def await_saved(cluster, job_name):
+    """slurmctld writes its queue to disk only every few seconds."""
+    state_file = f"{cluster.slurm.setting('StateSaveLocation')}/job_state"
+    wait_for("Slurm to save its queue", lambda: cluster.succeeds(f"sudo grep -q {job_name} {state_file}", "controller"))
+
+
+def test_cluster_comes_back_with_its_queue_history_and_homes(each_workspace):
+    cluster = each_workspace.deploy(cluster_spec())
+    cluster.ssh("echo kept >notes; srun true")
+    (finished,) = wait_for("the first job in sacct", lambda: cluster.output("sacct -nXP -o JobID").split())
+    held = cluster.slurm.submit("echo held ran", "--hold")
+    cluster.slurm.start_waiting_job("--exclusive", "--no-requeue")
+    queued = cluster.slurm.submit("echo queued ran", "--job-name=last-in-queue")
+    await_saved(cluster, "last-in-queue")
+    assert queued.state() == "PENDING"
+
+    cluster.reboot()
+
+    assert cluster.output("cat notes") == "kept"
+    assert held.state() == "PENDING"
+    assert finished in cluster.output("sacct -nXP -o JobID").split()
+    assert queued.finish() == ["queued ran"]
+    cluster.ssh(f"scontrol release {held.id}")
+    assert held.finish() == ["held ran"]
+
+
+def test_running_director_brings_back_a_cluster_whose_holder_died(workspace):
+    cluster = workspace.deploy(cluster_spec())
+
+    cluster.holder().kill()
+
+    assert cluster.output("srun hostname") == "lab-cpu-0"
+
+
+def test_cluster_can_be_deleted_straight_after_a_reboot(workspace):
+    cluster = workspace.deploy(cluster_spec())
+
+    cluster.reboot()
+    cluster.delete()
+
+    assert workspace.cluster_folders() == []
+
+
+def test_deploy_finishes_after_the_director_was_killed_half_way(workspace):
+    started = workspace.deploy(cluster_spec(), "--async")
+    wait_for("the holder", started.holder)
+    workspace.director().kill()
+
+    cluster = workspace.deploy(cluster_spec())
+
+    assert cluster.uid == started.uid
+    assert cluster.output("srun hostname") == "lab-cpu-0"
