@@ -153,12 +153,12 @@ rpc::Node Inspector::await_logins(const stored::Cluster& cluster, const std::str
   poll_until(1min, [&] {
     const rpc::ClusterStatus status = full_status(steward);
     found = node.empty() ? login_node(status) : find_node(status, name, node);
-    return found.state() != rpc::Node::CREATING;
+    return found.state() != rpc::Node::CREATING || found.role() == rpc::CONTROLLER;
   });
-  // A controller that has failed is one that people want to look at.
+  // A controller takes logins whatever Slurm does, and one in trouble is one that people want to look at.
   const bool no_sshd = found.state() == rpc::Node::CREATING || found.state() == rpc::Node::UNPROVISIONED ||
-                       (found.state() == rpc::Node::FAILED && found.role() != rpc::CONTROLLER);
-  if (no_sshd) {
+                       found.state() == rpc::Node::FAILED;
+  if (no_sshd && found.role() != rpc::CONTROLLER) {
     throw Error(
         ErrorKind::kFailed,
         fmt::format("{} takes no logins: {}", found.name(),

@@ -130,7 +130,7 @@ void bring_up(stored::Cluster cluster, Provider& provider, Store& store, Progres
 }
 
 void tear_down(Provider& provider, Progress& progress) {
-  progress.perform({{"destroy", "Machines, network and storage", [&] {
+  progress.perform({{"destroy", "Machines and storage", [&] {
                        for (const std::string& note : provider.destroy(progress.now().keep_storage()))
                          progress.add_note(note);
                      }}});

@@ -102,10 +102,16 @@ void Operations::perform(const stored::Cluster& cluster, Progress& progress) {
 
 void Operations::revive(const std::string& cluster) {
   constexpr int kSecondsBetweenTries = 30;
+  const auto stopped = [&] {
+    auto record = running(cluster) ? std::nullopt : store_.cluster(cluster);
+    return record && !controller_runs(record->resolved(), *make_provider(record->resolved(), site_)) ? record
+                                                                                                     : std::nullopt;
+  };
+  // Asked first without the lock, so that reading a cluster never waits for a deploy's plan.
+  if (!stopped()) return;
   const auto held = lock(cluster);
-  if (running(cluster)) return;
-  const auto record = store_.cluster(cluster);
-  if (!record || controller_runs(record->resolved(), *make_provider(record->resolved(), site_))) return;
+  const auto record = stopped();
+  if (!record) return;
   for (const api::Operation& last : store_.operations(cluster, 1)) {
     const bool just_failed =
         last.verb() == "start" && last.has_error() && unix_seconds() < last.end_time().seconds() + kSecondsBetweenTries;

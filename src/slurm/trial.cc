@@ -31,6 +31,11 @@ std::string isolated(const std::string& configuration, const fs::path& folder) {
         return lower(word).starts_with("qos=") || lower(word).starts_with("allowqos=");
       });
     }
+    if (key == "nodename") {
+      // slurmctld would spend seconds looking up each name that is not known yet.
+      std::erase(words, "State=CLOUD");
+      words.emplace_back("State=FUTURE");
+    }
     text += join(words, " ") + "\n";
   }
   return text;

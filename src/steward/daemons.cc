@@ -51,13 +51,21 @@ aria-pagecache-buffer-size=1M
                      fmt::arg("home", kDatabaseHome), fmt::arg("socket", kDatabaseSocket));
 }
 
-// Built aside, so that the data folder is whole or absent.
+// Built aside, so that the data folder is whole or absent. Over half of mariadb-install-db's time goes to help texts
+// and views that slurmdbd never reads, so where its scripts are known only the system tables are made.
 std::string database_installer() {
   return fmt::format(R"(set -e
 cd {home}
 [ ! -d data ] || exit 0
 rm -rf new
-mariadb-install-db --defaults-file={options} --datadir={home}/new --skip-test-db --skip-name-resolve
+tables=/usr/share/mysql/mysql_system_tables
+if [ -r $tables.sql ]; then
+  mkdir new
+  printf "CREATE DATABASE mysql;\nUSE mysql;\nSET @auth_root_socket='root';\n" | cat - $tables.sql "$tables"_data.sql |
+    mariadbd --defaults-file={options} --datadir={home}/new --bootstrap --silent-startup
+else
+  mariadb-install-db --defaults-file={options} --datadir={home}/new --skip-test-db --skip-name-resolve
+fi
 mv new data
 )",
                      fmt::arg("home", kDatabaseHome), fmt::arg("options", kDatabaseOptions));

@@ -35,8 +35,6 @@ void explain_slurm_state(const rpc::Node& node, rpc::Explanation& answer) {
                                   prolog ? "The node's `prolog` and `epilog` logs say why. " : "", node.name()));
   } else if (node.state() == rpc::Node::UNPROVISIONED) {
     answer.set_summary(node.name() + " is a dynamic node without a machine. It gets one when a job needs it.");
-  } else if (slurm.is("NOT_RESPONDING")) {
-    answer.set_summary(node.name() + " is running, but its slurmd does not answer Slurm.");
   } else {
     answer.set_summary(fmt::format("{} is in service{}.", node.name(),
                                    node.role() != rpc::COMPUTE ? ""
@@ -59,7 +57,7 @@ rpc::Explanation explain_node(const NodeFacts& facts, const std::string& cluster
   } else if (node.state() == rpc::Node::CREATING) {
     answer.set_summary(fmt::format("{} is starting: {}.", node.name(), node.state_message()));
   } else if (node.state() == rpc::Node::REPAIRING) {
-    answer.set_summary(fmt::format("{} is being repaired by its agent: {}", node.name(), node.state_message()));
+    answer.set_summary(fmt::format("{} is out of service: {}", node.name(), node.state_message()));
   } else if (node.outdated()) {
     answer.set_summary(fmt::format("An update has yet to reach {}: {}.", node.name(), node.state_message()));
     if (node.state_message().starts_with("draining"))

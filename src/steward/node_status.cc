@@ -50,6 +50,8 @@ void describe_state(const NodeView& node, rpc::Node& status) {
     set_state(status, rpc::Node::UNPROVISIONED);
   } else if (off && !record.identity().empty()) {
     set_state(status, rpc::Node::DELETING);
+  } else if (record.joined() && ready && node.slurm != nullptr && node.slurm->is("NOT_RESPONDING")) {
+    set_state(status, rpc::Node::REPAIRING, "Slurm has yet to hear from its slurmd");
   } else if (node.machine == Presence::kRunning && record.joined() && (ready || node.report == nullptr)) {
     set_state(status, rpc::Node::ACTIVE, pending_change(node));
   } else if (node.machine == Presence::kRunning && (controller || record.joined())) {

@@ -72,8 +72,9 @@ Fd make_machine_network(const std::string& address) {
     return open_file("/proc/thread-self/ns/net", O_RDONLY);
   };
   Fd network = std::async(std::launch::async, in_new_namespace).get();
-  run_ip(fmt::format("link set {0} up\nneigh add {1} lladdr {2} dev {0} nud permanent\nroute replace {1}/32 dev {0}\n",
-                     link, address, kMachineMac));
+  run_ip(fmt::format(
+      "link set {0} up\nneigh add {1} lladdr {2} dev {0} nud permanent\nroute replace {1}/32 dev {0} quickack 1\n",
+      link, address, kMachineMac));
   return network;
 }
 

@@ -27,6 +27,7 @@ api::Finding check_programs(const HostFacts& host, const CheckScope& scope) {
                                                           {"slurmdbd", "slurmdbd"},
                                                           {"scontrol", "slurm-client"},
                                                           {"mariadbd", "mariadb-server-core"},
+                                                          {"my_print_defaults", "mariadb-client-core"},
                                                           {"mariadb-install-db", "mariadb-server-core"}};
   if (!host.has_program("sackd")) needed.emplace_back("munged", "munge");
   if (!host.root) needed.emplace_back("newuidmap", "uidmap");
