@@ -4,20 +4,14 @@ from harness.specs import cluster_spec
 from harness.waiting import wait_for
 
 
-def await_saved(cluster, job_name):
-    """slurmctld writes its queue to disk only every few seconds."""
-    state_file = f"{cluster.slurm.setting('StateSaveLocation')}/job_state"
-    wait_for("Slurm to save its queue", lambda: cluster.succeeds(f"sudo grep -q {job_name} {state_file}", "controller"))
-
-
 def test_cluster_comes_back_with_its_queue_history_and_homes(each_workspace):
     cluster = each_workspace.deploy(cluster_spec())
     cluster.ssh("echo kept >notes; srun true")
     (finished,) = wait_for("the first job in sacct", lambda: cluster.output("sacct -nXP -o JobID").split())
     held = cluster.slurm.submit("echo held ran", "--hold")
     cluster.slurm.start_waiting_job("--exclusive", "--no-requeue")
-    queued = cluster.slurm.submit("echo queued ran", "--job-name=last-in-queue")
-    await_saved(cluster, "last-in-queue")
+    queued = cluster.slurm.submit("echo queued ran")
+    cluster.slurm.await_saved()
     assert queued.state() == "PENDING"
 
     cluster.reboot()

@@ -50,6 +50,8 @@ def check_job_survives(cluster, job):
 @pytest.mark.parametrize(("machine", "name"), VICTIMS)
 def test_job_survives_the_death_of(cluster, job, machine, name):
     machines = cluster.first_processes()
+    if name == "slurmctld":
+        cluster.slurm.await_saved()
 
     kill_and_await_successor(machines[machine], name)
 

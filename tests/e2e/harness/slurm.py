@@ -1,6 +1,7 @@
 """Slurm's own commands, run on a cluster's login node."""
 
 import shlex
+import uuid
 
 from .waiting import wait_for, wait_until_equal
 
@@ -31,6 +32,15 @@ class Slurm:
 
     def await_node_state(self, node, state):
         wait_until_equal(f"{node} in sinfo", lambda: self.node_states()[node], state)
+
+    def await_saved(self):
+        """Until the queue as it is now is on disk. slurmctld writes it only every few seconds."""
+        # A mark that follows all earlier changes into the file.
+        mark = f"mark-{uuid.uuid4().hex}"
+        marker = self.submit("true", "--hold", f"--job-name={mark}")
+        search = f"sudo grep -q {mark} {self.setting('StateSaveLocation')}/job_state"
+        wait_for("Slurm to save its queue", lambda: self._cluster.succeeds(search, "controller"))
+        marker.cancel()
 
     def setting(self, name):
         return self._cluster.output(f"scontrol show config | sed -n 's/^{name} *= //p'")
