@@ -1,5 +1,12 @@
 """One module per benchmark. To add one, define its BENCHMARK and list it here."""
 
-from . import agent_memory, burst, first_job, many_nodes
+from . import agent_memory, burst, first_job, job_rate, many_nodes, unchanged
 
-BENCHMARKS = [first_job.BENCHMARK, burst.BENCHMARK, many_nodes.BENCHMARK, agent_memory.BENCHMARK]
+BENCHMARKS = [
+    first_job.BENCHMARK,
+    burst.BENCHMARK,
+    many_nodes.BENCHMARK,
+    agent_memory.BENCHMARK,
+    unchanged.BENCHMARK,
+    job_rate.BENCHMARK,
+]

@@ -43,9 +43,9 @@ class Workspace:
         return output_of([self._program, *words], {**os.environ, "HOSTLER_HOME": str(self._state)})
 
     @contextmanager
-    def cluster(self, static: int, dynamic: int = 0) -> Iterator[Cluster]:
+    def cluster(self, static: int, dynamic: int = 0, machine_type: str = "n1-standard-2") -> Iterator[Cluster]:
         """Not yet deployed. No director runs at first, so a timed deploy includes its start."""
-        nodes = {"id": "cpu", "machineType": "n1-standard-2", "staticNodeCount": static, "maxDynamicNodeCount": dynamic}
+        nodes = {"id": "cpu", "machineType": machine_type, "staticNodeCount": static, "maxDynamicNodeCount": dynamic}
         file = Path(self._folder.name) / "cluster.json"
         file.write_text(json.dumps({"name": NAME, "nodeSets": [nodes]}))
         try:

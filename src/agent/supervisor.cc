@@ -13,6 +13,7 @@ namespace hostler::agent {
 namespace {
 
 constexpr int kFalseStartsUntilFailed = 4;
+constexpr Duration kLongestStart = 2min;
 constexpr Duration kIdle = 60s;
 
 }  // namespace
@@ -22,7 +23,8 @@ Supervisor::Supervisor(fs::path run_folder, fs::path log_folder)
   for (const auto& entry : fs::directory_iterator(run_folder_)) {
     if (entry.path().extension() != ".daemon") continue;
     const Strings record = split(read_file(entry.path()), '\n');
-    states_[entry.path().stem()] = {.process = Process::recall(record.front()), .revision = record.back()};
+    states_[entry.path().stem()] = {
+        .process = Process::recall(record.front()), .revision = record.back(), .started = Clock::now()};
   }
 }
 
@@ -122,6 +124,10 @@ void Supervisor::report(const std::vector<rpc::Daemon>& ordered, rpc::AgentRepor
     if (state.false_starts >= kFalseStartsUntilFailed) {
       report.set_phase(rpc::AgentReport::FAILED);
       report.set_message(fmt::format("{} does not stay up: it {}", daemon.name(), state.last_exit));
+      report.set_output(tail_file(output_file(daemon), 10));
+    } else if (state.process && Clock::now() - state.started > kLongestStart) {
+      report.set_phase(rpc::AgentReport::FAILED);
+      report.set_message(daemon.name() + " runs, but does not answer");
       report.set_output(tail_file(output_file(daemon), 10));
     } else if (report.phase() == rpc::AgentReport::READY) {
       report.set_phase(rpc::AgentReport::STARTING_DAEMONS);

@@ -78,8 +78,9 @@ class BringUp {
             const rpc::Node& controller = status.nodes(0);
             if (status.generation() != cluster_.generation()) return std::string("draining what goes");
             // An update's settings were tried before it was accepted. A new cluster had no controller to try them on.
-            const bool reached_slurm = status.slurm_ready() || controller.state_message().starts_with("slurmctld");
-            if (cluster_.generation() == 1 && reached_slurm) steward_.check(cluster_);
+            const bool reached_slurm = status.slurm_ready() || controller.state_message().starts_with("starting slurm");
+            if (reached_slurm && cluster_.generation() == 1 && !std::exchange(settings_tried_, true))
+              steward_.check(cluster_);
             throw_if_failed(controller, cluster_.name());
             if (controller.state() != rpc::Node::ACTIVE) return controller.state_message();
             return std::string(status.slurm_ready() ? "" : "configuring");
@@ -120,6 +121,7 @@ class BringUp {
   Provider& provider_;
   Store& store_;
   Progress& progress_;
+  bool settings_tried_ = false;
   StewardClient steward_{provider_.steward_socket(), 10s};
 };
 

@@ -26,6 +26,8 @@ NodeStates parse_nodes(std::string_view output) {
     if (node == nullptr) continue;
     if (line.starts_with("   State=") && node->states.empty()) {
       node->states = split_nonempty(printable(first_value(line)), '+');
+    } else if (line.starts_with("   CPUAlloc=")) {
+      node->allocated_cpus = parse_int(first_value(line)).value_or(0);
     } else if (line.starts_with("   LastBusyTime=")) {
       node->last_busy = parse_int(first_value(line)).value_or(0);
     } else if (line.starts_with("   Reason=")) {

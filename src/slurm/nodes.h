@@ -14,10 +14,12 @@ struct NodeState {
   Strings states;
   std::string reason;
   int64_t last_busy = 0;
+  // The only sign of jobs while the state is UNKNOWN, as after slurmctld's start.
+  int64_t allocated_cpus = 0;
 
   bool is(std::string_view state) const;
   bool off() const { return is("POWERED_DOWN") || is("POWERING_DOWN"); }
-  bool has_jobs() const { return is("ALLOCATED") || is("MIXED") || is("COMPLETING"); }
+  bool has_jobs() const { return allocated_cpus > 0 || is("ALLOCATED") || is("MIXED") || is("COMPLETING"); }
 };
 
 using NodeStates = std::map<std::string, NodeState>;

@@ -81,11 +81,15 @@ void for_each_list(resolved::Cluster& cluster, const std::function<void(Settings
 
 }  // namespace
 
+bool has_settings(const resolved::Cluster& cluster) {
+  const auto has_config = [](const auto& part) { return !part.config().empty(); };
+  return has_config(cluster) || std::ranges::any_of(cluster.partitions(), has_config) ||
+         std::ranges::any_of(cluster.node_sets(), has_config);
+}
+
 void try_settings(const resolved::Cluster& cluster, const Installation& installation) {
   resolved::Cluster bare = cluster;
-  int count = 0;
-  for_each_list(bare, [&](Settings& settings, const std::string&) { count += std::exchange(settings, {}).size(); });
-  if (count == 0) return;
+  for_each_list(bare, [](Settings& settings, const std::string&) { settings.Clear(); });
 
   // Its ports allow one trial at a time, and the last that passed is not repeated.
   static std::mutex mutex;

@@ -39,10 +39,11 @@ void check_provider(const model::Cluster& spec, Checker& check) {
 }
 
 bool check_name(const std::string& name, Checker& check) {
-  constexpr size_t kLongestName = kLongestLabel - std::string_view("-controller").size();
+  constexpr size_t kLongestName = 40;
   if (name.size() <= kLongestName) return check.label("name", name);
   check.fault("name",
-              fmt::format("is longer than {} characters, so NAME-controller would not be a host name", kLongestName));
+              fmt::format("is longer than {} characters, so Slurm could not name its accounting tables after it",
+                          kLongestName));
   return false;
 }
 

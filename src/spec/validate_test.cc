@@ -64,7 +64,7 @@ TEST(Validate, NamesEachFault) {
   const std::vector<std::tuple<std::string, std::string, std::string>> cases{
       {R"({"name": "My_Lab"})", "name", "did you mean \"my-lab\"?"},
       {R"({"name": "lab-"})", "name", "no hyphen last"},
-      {R"({"name": ")" + std::string(53, 'a') + "\"}", "name", "longer than 52"},
+      {R"({"name": ")" + std::string(41, 'a') + "\"}", "name", "longer than 40"},
       {R"({"provider": "GCE"})", "provider", "not in this release"},
       {R"({"provider": "locl"})", "provider", "did you mean \"local\"?"},
       {R"({"zone": "us central"})", "zone", "may hold only"},

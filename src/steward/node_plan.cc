@@ -102,7 +102,7 @@ Step towards_rebuild(const NodeView& node) {
   const slurm::NodeState& slurm = *node.slurm;
   if (slurm.is("POWER_DOWN")) return std::nullopt;
   if (!slurm.is("DRAIN")) return set_state("DRAIN", std::string(kOurReason) + kUpdateReason);
-  if (slurm.has_jobs() || node.rebuild == Rebuild::kAfterTrial) return std::nullopt;
+  if (slurm.has_jobs() || slurm.is("UNKNOWN") || node.rebuild == Rebuild::kAfterTrial) return std::nullopt;
   return replace;
 }
 
@@ -148,7 +148,8 @@ std::optional<NodeStep> next_step(const NodeView& node) {
       return NodeStep{Kind::kDelete, "Slurm asked for a new one"};
     }
     // Slurm still counts on the machine that was here before, and on its jobs.
-    if (!record.admitted() && !powering_up && !slurm->is("DOWN") && !slurm->is("UNKNOWN") && !slurm->is("POWER_DOWN")) {
+    const bool counted_on = slurm->has_jobs() || (!slurm->is("UNKNOWN") && !slurm->is("POWER_DOWN"));
+    if (!record.admitted() && counted_on && !powering_up && !slurm->is("DOWN")) {
       return mark_down(*slurm, "its machine is gone");
     }
   }

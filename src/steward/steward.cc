@@ -81,11 +81,12 @@ class DirectorService : public rpc::Steward::Service {
  private:
   // The trial needs the accounts and the authentication daemon that the first generation brings.
   void check(const resolved::Cluster& cluster) const {
+    if (!slurm::has_settings(cluster)) return;
     const bool prepared = poll_until(10s, [this] {
       const auto posting = board_.next({}, 0ms);
       if (posting->status.nodes().empty()) return false;
       const rpc::Node& controller = posting->status.nodes(0);
-      return controller.state() == rpc::Node::ACTIVE || controller.state_message().starts_with("slurmctld");
+      return controller.state() == rpc::Node::ACTIVE || controller.state_message().find("slurm") != std::string::npos;
     });
     if (!prepared) throw Error(ErrorKind::kFailed, "the controller is not running Slurm");
     slurm::try_settings(cluster, slurm::probe_installation());

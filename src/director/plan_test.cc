@@ -1,0 +1,93 @@
+#include "director/plan.h"
+
+#include <gmock/gmock.h>
+
+#include "slurm/jobs.h"
+#include "spec/sample_cluster.h"
+
+namespace hostler::director {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::ThrowsMessage;
+
+resolved::Cluster with_set(const std::string& fields, const std::string& more = {}, const std::string& top = {}) {
+  return sample_cluster(R"("nodeSets": [{"id": "a", "computeId": "small", )" + fields + "}]" + more, top);
+}
+
+Strings changes(const api::Plan& plan) {
+  Strings lines;
+  for (const api::Change& change : plan.changes()) {
+    lines.push_back(fmt::format("{} {} {}", api::Change::Action_Name(change.action()), change.kind(), change.name()));
+  }
+  return lines;
+}
+
+Strings effects(const api::Plan& plan) {
+  Strings lines;
+  for (const api::JobEffect& job : plan.jobs())
+    lines.push_back(fmt::format("{} {}: {}", job.id(), api::JobEffect::Kind_Name(job.kind()), job.cause()));
+  return lines;
+}
+
+const std::string kScratch = R"("storageResources": {"s": {"config": {"newBucket": {"bucket": "one"}}}})";
+
+TEST(Plan, UnchangedClusterHasNothingToDo) {
+  const resolved::Cluster cluster = with_set(R"("staticNodeCount": 2)");
+  const api::Plan plan = make_plan(&cluster, cluster, {});
+  EXPECT_EQ(plan.action(), api::Plan::KEEP);
+  EXPECT_THAT(plan.changes(), IsEmpty());
+  EXPECT_THAT(plan.restarts(), IsEmpty());
+}
+
+TEST(Plan, NamesNodesThatGoAndTheJobsOnThem) {
+  const resolved::Cluster before = with_set(R"("staticNodeCount": 4)");
+  resolved::Cluster after = with_set(R"("staticNodeCount": 1, "maxDynamicNodeCount": 1)");
+  const rpc::JobList jobs = slurm::parse_jobs(
+      "1|u|RUNNING|main|lab-a-0|\n2|u|RUNNING|main|lab-a-3|\n3|u|PENDING|main||lab-a-2\n4|u|PENDING|main||\n");
+  const api::Plan plan = make_plan(&before, after, jobs);
+  EXPECT_THAT(changes(plan), ElementsAre("CHANGE nodes lab-a-1", "REMOVE nodes lab-a-[2-3]"));
+  EXPECT_THAT(plan.restarts(), ElementsAre("slurmctld", "slurmd"));
+  EXPECT_THAT(effects(plan), ElementsAre("2 AWAITED: lab-a-3 goes", "3 DROPPED: lab-a-2 goes"));
+  after.set_no_drain(true);
+  EXPECT_EQ(effects(make_plan(&before, after, jobs)).front(), "2 INTERRUPTED: lab-a-3 goes");
+}
+
+TEST(Plan, NewScriptsRestartNoDaemon) {
+  const resolved::Cluster before = with_set(R"("staticNodeCount": 2)", R"(, "prologBashScripts": ["true"])");
+  const api::Plan plan = make_plan(&before,
+                                   with_set(R"("staticNodeCount": 2, "computeInstance": {"startupScript": "true"})",
+                                            R"(, "prologBashScripts": [":"])"),
+                                   {});
+  EXPECT_THAT(changes(plan), ElementsAre("REBUILD nodes lab-a-[0-1]", "CHANGE prolog 1 script"));
+  EXPECT_THAT(plan.restarts(), IsEmpty());
+}
+
+TEST(Plan, OnlyStorageThatTheClusterMadeCountsAsLostData) {
+  const resolved::Cluster made = sample_cluster("", kScratch);
+  const api::Plan plan = make_plan(&made, sample_cluster(""), {});
+  EXPECT_TRUE(plan.deletes_data());
+  EXPECT_THAT(data_loss_error(plan).what(), HasSubstr("the storage s,"));
+  const resolved::Cluster borrowed = sample_cluster("", replace_all(kScratch, "newBucket", "existingBucket"));
+  EXPECT_FALSE(make_plan(&borrowed, sample_cluster(""), {}).deletes_data());
+}
+
+TEST(Plan, RefusesToChangeWhatIsFixed) {
+  const resolved::Cluster before = sample_cluster("", kScratch);
+  resolved::Cluster moved = before;
+  moved.set_provider("gce");
+  const std::vector<std::pair<resolved::Cluster, std::string>> cases{
+      {moved, "cannot move to gce"},
+      {sample_cluster("", replace_all(kScratch, "one", "two")), "cannot become another resource"},
+      {sample_cluster(R"("loginNodes": {"storageConfigs": [{"id": "s", "localMount": "/home"}]})", kScratch),
+       "/home is on"},
+      {sample_cluster("", R"("local": {"internet": true})"), "local.internet is fixed"}};
+  for (const auto& [after, message] : cases) {
+    EXPECT_THAT([&] { require_changeable(before, after); }, ThrowsMessage<Error>(HasSubstr(message)));
+  }
+}
+
+}  // namespace
+}  // namespace hostler::director

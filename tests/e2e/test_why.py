@@ -1,0 +1,64 @@
+"""`hostler why`, for jobs and nodes."""
+
+import pytest
+from harness.specs import cluster_spec, node_set
+from harness.waiting import wait_for
+from harness.workspace import Workspace
+
+
+@pytest.fixture(scope="module")
+def cluster(caller):
+    spec = cluster_spec(
+        node_set(),
+        node_set("bad", static=0, dynamic=1, startupScript="echo the driver is missing; exit 3"),
+        partitions=[{"id": "main", "nodeSetIds": ["cpu"]}, {"id": "bad", "nodeSetIds": ["bad"]}],
+        defaultPartition="main",
+    )
+    with Workspace(caller) as workspace:
+        yield workspace.deploy(spec)
+
+
+def await_answer(cluster, subject, words):
+    def why():
+        return cluster.workspace.hostler("why", cluster.name, subject).stdout
+
+    return wait_for(f"why to say {words!r}", why, lambda answer: words in answer)
+
+
+def test_follows_a_job_from_the_queue_to_its_end(cluster):
+    first = cluster.slurm.start_waiting_job()
+    second = cluster.slurm.submit("exit 9")
+    held = cluster.slurm.submit("true", "--hold")
+
+    await_answer(cluster, first.id, "is running on lab-cpu-0")
+    assert "Resources" in await_answer(cluster, second.id, "busy")
+    await_answer(cluster, held.id, f"scontrol release {held.id}")
+    first.release()
+    assert "exit code 9" in await_answer(cluster, second.id, "FAILED")
+    held.cancel()
+
+
+def test_joins_a_waiting_job_with_its_nodes_boot_log(cluster):
+    job = cluster.slurm.submit("true", "-p", "bad")
+
+    answer = await_answer(cluster, job.id, "lab-bad-0 failed")
+
+    assert "exited with status 3" in answer and "| the driver is missing" in answer
+    job.cancel()
+
+
+def test_names_an_administrators_reason_and_the_way_back(cluster):
+    cluster.ssh("scontrol update nodename=lab-cpu-0 state=drain reason='bad fan'")
+
+    answer = await_answer(cluster, "cpu-0", "bad fan")
+
+    cluster.ssh(answer.partition("To bring it back: ")[2])
+    await_answer(cluster, "lab-cpu-0", "is in service")
+
+
+def test_unknown_subjects_are_errors(cluster):
+    hostler = cluster.workspace.hostler
+
+    assert "knows no job" in hostler("why", "lab", "9999", status=1).stderr
+    assert "Did you mean lab-cpu-0?" in hostler("why", "lab", "cpv-0", status=1).stderr
+    assert "not a job's id" in hostler("why", "lab", "1,2", status=2).stderr
