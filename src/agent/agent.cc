@@ -54,7 +54,10 @@ class Agent {
   std::vector<rpc::Daemon> daemons_of(const rpc::Orders& orders) const {
     std::vector<rpc::Daemon> daemons;
     if (controller_) daemons.push_back(steward_daemon());
-    if (fs::exists(started_marker_)) daemons.insert(daemons.end(), orders.daemons().begin(), orders.daemons().end());
+    const bool started = fs::exists(started_marker_);
+    for (const rpc::Daemon& daemon : orders.daemons()) {
+      if (started || (daemon.aids_debugging() && !script_.failure().empty())) daemons.push_back(daemon);
+    }
     return daemons;
   }
 

@@ -32,6 +32,7 @@ std::string StartupScript::output() const { return tail_file(log_, 15); }
 
 void StartupScript::start(const rpc::Orders& orders) {
   revision_ = orders.startup_revision();
+  failure_.clear();
   if (orders.startup_script().empty()) return finish("");
   log("running the start-up script");
   // Not in folder_: /run may forbid programs.

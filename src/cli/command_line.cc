@@ -35,6 +35,11 @@ class Parser {
   }
 
   int run(Strings arguments) {
+    // `hostler help deploy` and `hostler version`, as other tools have them.
+    if (!arguments.empty() && (arguments.front() == "help" || arguments.front() == "version")) {
+      arguments.push_back("--" + arguments.front());
+      arguments.erase(arguments.begin());
+    }
     const auto dashes = std::ranges::find(arguments, "--");
     if (dashes != arguments.end() && arguments.front() == "ssh") {
       options_.command.assign(dashes + 1, arguments.end());
@@ -46,9 +51,7 @@ class Parser {
     } catch (const CLI::Success& request) {
       return app_.exit(request);
     } catch (const CLI::ParseError& error) {
-      const auto chosen = app_.get_subcommands();
-      throw Error(ErrorKind::kInvalid, error.what(),
-                  fmt::format("See `hostler {}--help`.", chosen.empty() ? "" : chosen.front()->get_name() + " "));
+      throw Error(ErrorKind::kInvalid, error.what(), advice());
     }
     if (chosen_ != nullptr) return chosen_(options_);
     fmt::print(stderr, "{}", app_.help());
@@ -57,6 +60,24 @@ class Parser {
 
  private:
   using Verb = int (*)(const Options&);
+
+  // After a command line that could not be parsed.
+  std::string advice() const {
+    if (app_.get_subcommands().empty()) return "See `hostler --help`.";
+    const CLI::App& verb = *app_.get_subcommands().front();
+    Strings flags;
+    for (const CLI::Option* option : verb.get_options()) {
+      for (const std::string& name : option->get_lnames()) flags.push_back("--" + name);
+    }
+    const Strings extra = verb.remaining();
+    if (!extra.empty() && extra.front().starts_with("--")) {
+      if (const auto meant = closest(extra.front(), flags)) return fmt::format("Did you mean {}?", *meant);
+    }
+    if (!extra.empty() && verb.get_name() == "ssh") return "A command follows `--`: hostler ssh CLUSTER -- COMMAND";
+    if (!extra.empty() && verb.get_name() == "logs")
+      return "A machine follows --node: hostler logs CLUSTER --node NODE";
+    return fmt::format("See `hostler {} --help`.", verb.get_name());
+  }
 
   void require_known_verb(const std::string& word) {
     Strings names;

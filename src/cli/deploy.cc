@@ -47,7 +47,6 @@ int deploy(const Options& options) {
 
   const auto start = Clock::now();
   const std::string& name = plan.cluster();
-  const Patience patience(options.timeout_seconds, name);
   request.set_dry_run(false);
   // Without a question, a deploy that ran meanwhile makes no answer stale.
   if (!options.approved) request.set_base(plan.base());
@@ -56,6 +55,7 @@ int deploy(const Options& options) {
     if (!print_structured(operation, options.format)) fmt::print("Deploying {0}. See `hostler describe {0}`.\n", name);
     return 0;
   }
+  const Patience patience(options.timeout_seconds, name);
   watch_operation(client, operation, patience);
   watch_nodes(client, name, patience);
   if (options.format != Format::kTable) {

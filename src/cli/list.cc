@@ -12,12 +12,13 @@ int list(const Options& options) {
     remark("No clusters. Make one with: hostler deploy FILE");
     return 0;
   }
-  std::vector<Strings> rows{{"NAME", "PROVIDER", "STATE", "NODES UP", "STATIC", "DYNAMIC", "CREATED"}};
+  std::vector<Strings> rows{{"NAME", "PROVIDER", "STATE", "NODES UP", "STATIC", "DYNAMIC", "CREATED", "DETAIL"}};
   for (const api::Cluster& cluster : list.clusters()) {
     const api::NodeCounts& nodes = cluster.nodes();
     rows.push_back({cluster.name(), cluster.provider(), lower(api::Cluster::State_Name(cluster.state())),
                     std::to_string(nodes.active()), std::to_string(nodes.static_nodes()),
-                    std::to_string(nodes.dynamic_nodes()), format_time(cluster.create_time().seconds())});
+                    std::to_string(nodes.dynamic_nodes()), format_time(cluster.create_time().seconds()),
+                    split(cluster.state_message(), '\n').front()});
   }
   fmt::print("{}", table(rows));
   return 0;

@@ -59,9 +59,10 @@ std::string plan_text(const api::Plan& plan) {
                                  plan.action() == api::Plan::KEEP ? " (no changes)" : "");
   text += changes_text(plan);
   if (!plan.restarts().empty()) text += fmt::format("Restarts: {}. Running jobs go on.\n", join(plan.restarts(), ", "));
-  text += jobs_text(plan, api::JobEffect::AWAITED, "Running jobs that the change waits for (--no-drain does not):");
+  text += jobs_text(plan, api::JobEffect::AWAITED,
+                    "Running jobs that keep what they use until they end (not with --no-drain):");
   text += jobs_text(plan, api::JobEffect::INTERRUPTED, "Running jobs that are requeued or ended:");
-  text += jobs_text(plan, api::JobEffect::DROPPED, "Waiting jobs that will fail:");
+  text += jobs_text(plan, api::JobEffect::DROPPED, "Waiting jobs that will fail or never start:");
   if (plan.has_price_after()) {
     const std::string before = plan.has_price_before() ? price_text(plan.price_before()) : "";
     const std::string after = price_text(plan.price_after());

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 
 #include "base/user.h"
 #include "cli/output.h"
@@ -12,6 +13,13 @@
 
 namespace hostler::cli {
 namespace {
+
+extern "C" void stop_waiting(int number) {
+  static constexpr char kWords[] = "\nStopped waiting. The request goes on.\n";
+  static_cast<void>(write(STDERR_FILENO, kWords, sizeof(kWords) - 1) < 0);
+  static_cast<void>(signal(number, SIG_DFL));
+  static_cast<void>(raise(number));
+}
 
 // A wrapped line would break the redrawing.
 size_t terminal_width() {
@@ -107,6 +115,10 @@ void StepDisplay::show(const std::vector<api::Step>& steps) {
     const std::string line = fmt::format("  {:<7}{}", word, step_text(step));
     if (std::exchange(said_[step.id()], line) != line) remark(line);
   }
+}
+
+Patience::Patience(int64_t seconds, std::string cluster) : seconds_(seconds), cluster_(std::move(cluster)) {
+  static_cast<void>(std::signal(SIGINT, stop_waiting));
 }
 
 void Patience::check() const {

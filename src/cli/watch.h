@@ -23,10 +23,10 @@ class StepDisplay {
   std::map<std::string, Clock::time_point> started_;
 };
 
-// Ends a wait, and not the request, when --timeout has passed.
+// Ends a wait, and not the request, when --timeout has passed or at Ctrl-C.
 class Patience {
  public:
-  Patience(int64_t seconds, std::string cluster) : seconds_(seconds), cluster_(std::move(cluster)) {}
+  Patience(int64_t seconds, std::string cluster);
   void check() const;
 
  private:

@@ -35,6 +35,22 @@ void inherit(const stored::Cluster& before, stored::Cluster& after) {
   }
 }
 
+// The steward's cluster without what the steward added, and numbered so that it can be compared.
+resolved::Cluster as_planned(resolved::Cluster active, int64_t generation) {
+  active.clear_held_nodes();
+  active.clear_held_partitions();
+  active.set_generation(generation);
+  return active;
+}
+
+// Those that the last deploy did not give already.
+Strings new_notes(Strings notes, const std::optional<stored::Cluster>& before) {
+  if (!before || !validate(before->spec()).empty()) return notes;
+  for (const std::string& old : resolve(before->spec(), {.owner = before->resolved().owner()}).notes)
+    std::erase(notes, old);
+  return notes;
+}
+
 }  // namespace
 
 stored::Cluster require_cluster(Store& store, const std::string& name) {
@@ -58,23 +74,31 @@ void Deployer::require_prerequisites(const resolved::Cluster& cluster) const {
 
 api::Plan Deployer::plan_update(const stored::Cluster& before, const stored::Cluster& after) const {
   require_changeable(before.resolved(), after.resolved());
+  const StewardClient steward(make_provider(before.resolved(), site_)->steward_socket(), 3s);
+  resolved::Cluster running = before.resolved();
   rpc::JobList jobs;
   Strings warnings;
-  if (after.resolved().no_drain() || differs(before.resolved(), after.resolved())) {
-    const StewardClient steward(make_provider(before.resolved(), site_)->steward_socket(), 5s);
-    try {
+  try {
+    const rpc::ClusterStatus status = steward.status();
+    if (!status.problem().empty() && status.generation() != 0 && status.generation() < running.generation()) {
+      warnings.push_back(fmt::format("The last deploy did not take effect, so this plan starts from generation {}.",
+                                     status.generation()));
+      running = as_planned(steward.active(), running.generation());
+    }
+    if (differs(running, after.resolved())) {
       steward.check(after.resolved());
       jobs = steward.jobs();
-    } catch (const Error& error) {
-      // A cluster that is broken must take the deploy that mends it.
-      if (error.kind() == ErrorKind::kInvalid) throw;
-      warnings.push_back(fmt::format("The jobs that this affects are not known: {}.", error.what()));
     }
+  } catch (const Error& error) {
+    // A cluster that is broken must take the deploy that mends it.
+    if (error.kind() == ErrorKind::kInvalid) throw;
+    if (differs(running, after.resolved()))
+      warnings.push_back(fmt::format("The jobs that this affects are not known: {}.", error.what()));
   }
-  api::Plan plan = make_plan(&before.resolved(), after.resolved(), jobs);
+  api::Plan plan = make_plan(&running, after.resolved(), jobs);
   for (const std::string& warning : warnings) plan.add_warnings(warning);
-  if (plan.action() == api::Plan::KEEP && !same_message(before.spec(), after.spec())) {
-    plan.add_notes("The file differs only in ways that change nothing here; it is stored as given.");
+  if (!differs(before.resolved(), after.resolved()) && !same_message(before.spec(), after.spec())) {
+    plan.add_notes("the file differs only in ways that change nothing here; it is stored as given");
   }
   plan.set_base(fmt::format("{}.{}", before.resolved().uid(), before.resolved().generation()));
   return plan;
@@ -107,7 +131,7 @@ api::DeployReply Deployer::deploy(const api::DeployRequest& request) {
   api::DeployReply reply;
   api::Plan& plan = *reply.mutable_plan();
   plan = before ? plan_update(*before, after) : make_plan(nullptr, after.resolved(), {});
-  for (const std::string& note : resolution.notes) plan.add_notes(note);
+  for (const std::string& note : new_notes(resolution.notes, before)) plan.add_notes(note);
   if (request.dry_run()) return reply;
 
   if (request.has_base() && request.base() != plan.base()) {
@@ -116,20 +140,21 @@ api::DeployReply Deployer::deploy(const api::DeployRequest& request) {
   }
   if (plan.deletes_data() && !request.delete_data()) throw data_loss_error(plan);
   if (!before) require_prerequisites(after.resolved());
+  const bool changed = plan.action() != api::Plan::KEEP || differs(before->resolved(), after.resolved());
   if (const auto running = operations_.running(name); running && before && same_message(*before, after)) {
     *reply.mutable_operation() = running->now();
   } else {
-    *reply.mutable_operation() = begin(std::move(after), plan);
+    *reply.mutable_operation() = begin(std::move(after), plan, changed);
   }
   return reply;
 }
 
-api::Operation Deployer::begin(stored::Cluster after, const api::Plan& plan) {
+api::Operation Deployer::begin(stored::Cluster after, const api::Plan& plan, bool changed) {
   operations_.overtake(plan.cluster(), "a later deploy took over");
-  if (plan.action() == api::Plan::KEEP) return operations_.begin(after, "converge");
+  if (!changed) return operations_.begin(after, "converge");
   *after.mutable_update_time() = timestamp_now();
   after.mutable_resolved()->set_generation(after.resolved().generation() + 1);
-  if (plan.action() == api::Plan::UPDATE) return operations_.begin(after, "update");
+  if (plan.action() != api::Plan::CREATE) return operations_.begin(after, "update");
   *after.mutable_create_time() = after.update_time();
   after.mutable_resolved()->set_uid(random_hex(8));
   return operations_.begin(after, "create");

@@ -18,7 +18,7 @@ class Deployer {
  private:
   void require_prerequisites(const resolved::Cluster& cluster) const;
   api::Plan plan_update(const stored::Cluster& before, const stored::Cluster& after) const;
-  api::Operation begin(stored::Cluster after, const api::Plan& plan);
+  api::Operation begin(stored::Cluster after, const api::Plan& plan, bool changed);
 
   Store& store_;
   Operations& operations_;

@@ -17,9 +17,13 @@ const rpc::Node& find_node(const rpc::ClusterStatus& status, const std::string& 
   const std::string in_full = fmt::format("{}-{}", cluster, node);
   Strings names;
   for (const rpc::Node& candidate : status.nodes()) {
-    if (candidate.name() == node || candidate.name() == in_full) return candidate;
+    if (candidate.name() == node || candidate.name() == in_full || (node == "login" && candidate.role() == rpc::LOGIN))
+      return candidate;
     names.push_back(candidate.name());
   }
+  // A node with another number is another node, not a misspelling.
+  const auto number = [](const std::string& name) { return name.substr(name.find_last_not_of("0123456789") + 1); };
+  std::erase_if(names, [&](const std::string& name) { return number(name) != number(node); });
   const auto meant = closest(node.starts_with(cluster) ? node : in_full, names);
   throw Error(ErrorKind::kNotFound, fmt::format("{} has no node {}", cluster, quote(node)),
               meant ? fmt::format("Did you mean {}?", *meant) : fmt::format("`hostler nodes {}` lists them.", cluster));
@@ -34,10 +38,10 @@ const rpc::Node& login_node(const rpc::ClusterStatus& status) {
 }
 
 // A steward that has only just started has seen no nodes yet.
-rpc::ClusterStatus full_status(const StewardClient& steward, const std::string& known_version = {}) {
+rpc::ClusterStatus full_status(const StewardClient& steward) {
   rpc::ClusterStatus status;
   const bool seen = poll_until(kPatience, [&] {
-    status = steward.status(known_version);
+    status = steward.status();
     return !status.nodes().empty() || !status.problem().empty();
   });
   if (status.nodes().empty()) {
@@ -90,7 +94,9 @@ api::Cluster Inspector::describe(const std::string& name, bool live) {
 }
 
 api::NodeList Inspector::nodes(const std::string& name, const std::string& known_version) {
-  rpc::ClusterStatus status = full_status(steward_of(awake(name), kPatience), known_version);
+  const StewardClient steward = steward_of(awake(name), kPatience);
+  rpc::ClusterStatus status = known_version.empty() ? steward.fresh_status() : steward.status(known_version);
+  if (status.nodes().empty()) status = full_status(steward);
   api::NodeList list;
   list.set_version(status.version());
   list.set_problem(status.problem());
@@ -157,7 +163,7 @@ rpc::Node Inspector::await_logins(const stored::Cluster& cluster, const std::str
   });
   // A controller takes logins whatever Slurm does, and one in trouble is one that people want to look at.
   const bool no_sshd = found.state() == rpc::Node::CREATING || found.state() == rpc::Node::UNPROVISIONED ||
-                       found.state() == rpc::Node::FAILED;
+                       (found.state() == rpc::Node::FAILED && found.dynamic());
   if (no_sshd && found.role() != rpc::CONTROLLER) {
     throw Error(
         ErrorKind::kFailed,

@@ -7,7 +7,12 @@
 namespace hostler::director {
 
 std::string describe_failure(const rpc::Node& node) {
-  const std::string headline = fmt::format("{} failed: {}", node.name(), node.state_message());
+  // Slurm's one-line reason ends in the output's last line, which need not be told twice.
+  const std::string& cause = node.state_message();
+  const std::string last(trim(last_lines(trim(node.failure_output()), 1)));
+  const bool repeats = !last.empty() && cause.ends_with(": " + last);
+  const std::string headline =
+      fmt::format("{} failed: {}", node.name(), repeats ? cause.substr(0, cause.size() - last.size() - 2) : cause);
   return node.failure_output().empty() ? headline : headline + "\n" + indent(node.failure_output(), "    | ");
 }
 

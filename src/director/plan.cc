@@ -31,6 +31,12 @@ void add_job_effect(const rpc::Job& job, const NodeFates& fates, const resolved:
     if (fates.removed.contains(node)) cause = node + " goes";
     if (job.running() && fates.rebuilt.contains(node)) cause = node + " is rebuilt";
   }
+  int most_nodes = 0;
+  for (const std::string& id : job.partitions()) most_nodes = std::max(most_nodes, partition_size(after, id));
+  if (cause.empty() && !job.running() && job.node_count() > most_nodes) {
+    cause = fmt::format("it needs {}, and {} {} left", counted(job.node_count(), "node"), most_nodes,
+                        most_nodes == 1 ? "is" : "are");
+  }
   if (cause.empty()) return;
   api::JobEffect& effect = *plan.add_jobs();
   effect.set_id(job.id());

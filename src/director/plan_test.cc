@@ -46,11 +46,13 @@ TEST(Plan, NamesNodesThatGoAndTheJobsOnThem) {
   const resolved::Cluster before = with_set(R"("staticNodeCount": 4)");
   resolved::Cluster after = with_set(R"("staticNodeCount": 1, "maxDynamicNodeCount": 1)");
   const rpc::JobList jobs = slurm::parse_jobs(
-      "1|u|RUNNING|main|lab-a-0|\n2|u|RUNNING|main|lab-a-3|\n3|u|PENDING|main||lab-a-2\n4|u|PENDING|main||\n");
+      "1|u|RUNNING|main|lab-a-0||1\n2|u|RUNNING|main|lab-a-3||1\n3|u|PENDING|main||lab-a-2|1\n4|u|PENDING|main|||2\n5|"
+      "u|PENDING|main|||3\n");
   const api::Plan plan = make_plan(&before, after, jobs);
   EXPECT_THAT(changes(plan), ElementsAre("CHANGE nodes lab-a-1", "REMOVE nodes lab-a-[2-3]"));
   EXPECT_THAT(plan.restarts(), ElementsAre("slurmctld", "slurmd"));
-  EXPECT_THAT(effects(plan), ElementsAre("2 AWAITED: lab-a-3 goes", "3 DROPPED: lab-a-2 goes"));
+  EXPECT_THAT(effects(plan), ElementsAre("2 AWAITED: lab-a-3 goes", "3 DROPPED: lab-a-2 goes",
+                                         "5 DROPPED: it needs 3 nodes, and 2 are left"));
   after.set_no_drain(true);
   EXPECT_EQ(effects(make_plan(&before, after, jobs)).front(), "2 INTERRUPTED: lab-a-3 goes");
 }

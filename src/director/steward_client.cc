@@ -35,6 +35,14 @@ rpc::ClusterStatus StewardClient::status(const std::string& known_version) const
   return ask(&Stub::GetStatus, request, 10s);
 }
 
+rpc::ClusterStatus StewardClient::fresh_status() const {
+  rpc::StatusRequest request;
+  request.set_fresh(true);
+  return ask(&Stub::GetStatus, request, 10s);
+}
+
+resolved::Cluster StewardClient::active() const { return ask(&Stub::GetActive, google::protobuf::Empty(), 30s); }
+
 rpc::JobList StewardClient::jobs() const { return ask(&Stub::ListJobs, google::protobuf::Empty(), 1min); }
 
 rpc::Explanation StewardClient::why(const rpc::WhyRequest& request) const { return ask(&Stub::Why, request, 1min); }

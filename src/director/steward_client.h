@@ -16,6 +16,9 @@ class StewardClient {
   void apply(const resolved::Cluster& cluster) const;
   void check(const resolved::Cluster& cluster) const;
   rpc::ClusterStatus status(const std::string& known_version = {}) const;
+  // After another look at Slurm and the provider.
+  rpc::ClusterStatus fresh_status() const;
+  resolved::Cluster active() const;
   rpc::JobList jobs() const;
   rpc::Explanation why(const rpc::WhyRequest& request) const;
   rpc::EventList events(const rpc::EventsRequest& request) const;

@@ -14,6 +14,19 @@ bool takes_logins(const rpc::ClusterStatus& status) {
   });
 }
 
+std::string shortcomings(const rpc::ClusterStatus& status) {
+  Strings parts;
+  const auto add = [&](int64_t count, const char* what) {
+    if (count > 0) parts.push_back(counted(count, "node") + " " + what);
+  };
+  add(std::ranges::count(status.nodes(), rpc::Node::FAILED, &rpc::Node::state), "failed");
+  add(std::ranges::count(status.nodes(), rpc::Node::REPAIRING, &rpc::Node::state), "out of service");
+  add(std::ranges::count(status.nodes(), rpc::Node::CREATING, &rpc::Node::state), "starting");
+  add(std::ranges::count_if(status.nodes(), &rpc::Node::outdated), "awaiting an update");
+  if (!status.problem().empty()) parts.push_back(split(status.problem(), '\n').front());
+  return join(parts, ", ");
+}
+
 std::pair<api::Cluster::State, std::string> state_of(const api::Operation& last,
                                                      const std::optional<rpc::ClusterStatus>& status) {
   using View = api::Cluster;
@@ -21,10 +34,7 @@ std::pair<api::Cluster::State, std::string> state_of(const api::Operation& last,
   if (!last.done() && last.verb() != "converge") {
     return {last.verb() == "create" ? View::CREATING : last.verb() == "update" ? View::UPDATING : View::STARTING, ""};
   }
-  if (status && status->slurm_ready() && takes_logins(*status)) {
-    const auto failed = std::ranges::count(status->nodes(), rpc::Node::FAILED, &rpc::Node::state);
-    return {View::READY, failed > 0 ? counted(failed, "node") + " failed" : status->problem()};
-  }
+  if (status && status->slurm_ready() && takes_logins(*status)) return {View::READY, shortcomings(*status)};
   if (last.has_error()) return {View::FAILED, last.error().message()};
   if (!status) return {View::STARTING, "the steward does not answer"};
   for (const rpc::Node& node : status->nodes()) {
@@ -101,10 +111,11 @@ std::vector<rpc::Event> operation_events(const std::vector<api::Operation>& oper
 
 void add_cluster_findings(const std::string& name, const rpc::ClusterStatus& status, api::FindingList& list) {
   const bool slurm_ok = status.slurm_ready() && status.problem().empty();
-  *list.add_findings() =
-      slurm_ok ? make_finding("slurm", true, fmt::format("Slurm {} answers", status.slurm_release()))
-               : make_finding("slurm", false, status.problem().empty() ? "Slurm does not answer" : status.problem(),
-                              "hostler logs " + name);
+  *list.add_findings() = slurm_ok ? make_finding("slurm", true, fmt::format("Slurm {} answers", status.slurm_release()))
+                                  : make_finding("slurm", false,
+                                                 status.problem().empty() ? "Slurm does not answer"
+                                                                          : split(status.problem(), '\n').front(),
+                                                 "hostler logs " + name);
   int healthy = 0;
   for (const rpc::Node& node : status.nodes()) {
     const bool broken = node.state() == rpc::Node::FAILED || node.state() == rpc::Node::REPAIRING;

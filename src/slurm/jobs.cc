@@ -33,10 +33,11 @@ rpc::JobList parse_jobs(std::string_view output) {
   rpc::JobList list;
   for (const std::string& line : split(printable(output), '\n')) {
     const Strings field = split(line, '|');
-    if (field.size() != 6) continue;
+    if (field.size() != 7) continue;
     rpc::Job& job = *list.add_jobs();
     job.set_id(field[0]);
     job.set_user(field[1]);
+    job.set_node_count(static_cast<int>(parse_int(field[6]).value_or(1)));
     job.set_running(field[2] != "PENDING");
     for (const std::string& partition : split_nonempty(field[3], ',')) job.add_partitions(partition);
     try {
@@ -50,7 +51,7 @@ rpc::JobList parse_jobs(std::string_view output) {
 }
 
 rpc::JobList read_jobs() {
-  return parse_jobs(run_checked({.argv = {"squeue", "--all", "-h", "-o", "%i|%u|%T|%P|%N|%n"}}));
+  return parse_jobs(run_checked({.argv = {"squeue", "--all", "-h", "-o", "%i|%u|%T|%P|%N|%n|%D"}}));
 }
 
 std::optional<JobDetail> read_job(const std::string& id) {

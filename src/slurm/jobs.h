@@ -9,7 +9,7 @@
 // Reads the queue. No field that users write freely, such as a job's name, is asked for.
 namespace hostler::slurm {
 
-// The lines of squeue, as ID|USER|STATE|PARTITIONS|NODES|REQUIRED NODES.
+// The lines of squeue, as ID|USER|STATE|PARTITIONS|NODES|REQUIRED NODES|NODE COUNT.
 rpc::JobList parse_jobs(std::string_view output);
 rpc::JobList read_jobs();
 

@@ -57,7 +57,7 @@ NodeName=a-1 CoresPerSocket=1
 }
 
 TEST(Jobs, ReadsWhereEachRunsOrAsksToRun) {
-  const rpc::JobList list = parse_jobs("1|ada|RUNNING|p|a-[0-1]|\n2_[1-9]|bob|PENDING|p,q||a-4\n");
+  const rpc::JobList list = parse_jobs("1|ada|RUNNING|p|a-[0-1]||1\n2_[1-9]|bob|PENDING|p,q||a-4|1\n");
   ASSERT_EQ(list.jobs_size(), 2);
   EXPECT_THAT(list.jobs(0).nodes(), ElementsAre("a-0", "a-1"));
   EXPECT_FALSE(list.jobs(1).running());

@@ -70,6 +70,11 @@ Strings complaints_about(const resolved::Cluster& cluster, const Installation& i
   return complaints;
 }
 
+std::string verdict(const resolved::Setting& setting, const std::string& complaint) {
+  if (complaint.find("unrecognized key") != std::string::npos) return "has no such setting here";
+  return fmt::format("rejects {}: {}", quote(setting.value()), complaint);
+}
+
 // Calls `visit` with each list of settings and a name for its place.
 void for_each_list(resolved::Cluster& cluster, const std::function<void(Settings&, const std::string&)>& visit) {
   visit(*cluster.mutable_config(), "config");
@@ -127,8 +132,8 @@ void try_settings(const resolved::Cluster& cluster, const Installation& installa
           settings = all;
           continue;
         }
-        faults.push_back(fmt::format("{}.{}: Slurm {} rejects {}: {}", place, all[i].key(), installation.version,
-                                     quote(all[i].value()), remaining.front()));
+        faults.push_back(fmt::format("{}.{}: Slurm {} {}", place, all[i].key(), installation.version,
+                                     verdict(all[i], remaining.front())));
         remaining = std::move(without);
       }
     });

@@ -29,6 +29,16 @@ std::string describe_machine(const resolved::MachineGroup& group) {
                      shape.memory_mib() / 1024.0, gpus);
 }
 
+int partition_size(const resolved::Cluster& cluster, const std::string& id) {
+  const auto partition = std::ranges::find(cluster.partitions(), id, &resolved::Partition::id);
+  if (partition == cluster.partitions().end()) return 0;
+  int size = 0;
+  for (const auto& set : cluster.node_sets()) {
+    if (std::ranges::count(partition->node_set_ids(), set.id()) > 0) size += set.static_count() + set.dynamic_count();
+  }
+  return size;
+}
+
 std::set<std::string> mount_paths(const resolved::Cluster& cluster, const std::string& storage_id) {
   std::set<std::string> paths;
   const auto add_from = [&](const resolved::MachineGroup& group) {

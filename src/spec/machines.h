@@ -26,6 +26,8 @@ std::string login_name(const resolved::Cluster& cluster, int index);
 
 // "a2-highgpu-1g (12 CPUs, 85 GiB, 1 a100 GPU)"
 std::string describe_machine(const resolved::MachineGroup& group);
+// Static and dynamic; 0 for a partition that is not there.
+int partition_size(const resolved::Cluster& cluster, const std::string& id);
 // Everywhere that the storage is mounted.
 std::set<std::string> mount_paths(const resolved::Cluster& cluster, const std::string& storage_id);
 

@@ -111,6 +111,7 @@ Subsystem sftp internal-sftp
   add_file(orders, "/etc/ssh/sshd_config", configuration, 0644);
   rpc::Daemon& daemon = add_daemon(orders, "sshd", {"sshd", "-D", "-e"});
   daemon.set_port(layout::kSshPort);
+  daemon.set_aids_debugging(true);
   daemon.set_revision(fingerprint(configuration));
 }
 

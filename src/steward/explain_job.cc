@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "slurm/hostlist.h"
+#include "spec/machines.h"
 #include "steward/explain.h"
 
 namespace hostler::steward {
@@ -34,7 +35,8 @@ const std::vector<Meaning>& meanings() {
        "scontrol update job=JOB timelimit=..."},
       {"PartitionNodeLimit", "it asks for more nodes than its partition has or allows",
        "Ask for fewer, or add nodes in the file."},
-      {"PartitionConfig", "it asks for more than its partition has", "Ask for less, or add nodes in the file."},
+      {"PartitionConfig", "it asks for more resources or time than its partition has or allows",
+       "Ask for less, or change the partition in the file."},
       {"Partition", "its partition is closed", ""},
       {"BadConstraints", "no node has what it asks for", "Cancel it and ask for less: scancel JOB"},
       {"ReqNodeNotAvail", "nodes that it needs are out of service", ""},
@@ -87,6 +89,21 @@ bool explain_limits(const JobFacts& facts, rpc::Explanation& answer) {
   return true;
 }
 
+// Slurm goes on giving its last reason after an update has left a job no place to run.
+std::string partition_trouble(const JobFacts& facts) {
+  const std::string& id = facts.job.partition;
+  if (std::ranges::count(facts.cluster.held_partitions(), id) > 0)
+    return fmt::format("an update removes partition {}", id);
+  const int size = partition_size(facts.cluster, id);
+  for (const std::string& item : split(facts.job.tres, ',')) {
+    if (item.starts_with("node=") && id.find(',') == std::string::npos &&
+        parse_int(item.substr(5)).value_or(0) > size) {
+      return fmt::format("partition {} has only {}", id, counted(size, "node"));
+    }
+  }
+  return {};
+}
+
 void explain_waiting(const JobFacts& facts, rpc::Explanation& answer) {
   const slurm::JobDetail& job = facts.job;
   const auto meaning =
@@ -94,7 +111,13 @@ void explain_waiting(const JobFacts& facts, rpc::Explanation& answer) {
   const bool known = meaning != meanings().end();
   answer.set_summary(fmt::format("Job {} of {} waits: {}.", job.id, job.user, known ? meaning->cause : job.reason));
   if (known) answer.set_remedy(replace_all(meaning->remedy, "JOB", job.id));
-  answer.add_details(fmt::format("It asks for {} in partition {}.", job.tres, job.partition));
+  if (const std::string cause = partition_trouble(facts); !cause.empty()) {
+    answer.set_summary(fmt::format("Job {} of {} cannot start: {}.", job.id, job.user, cause));
+    answer.set_remedy(
+        fmt::format("Move it (scontrol update job={} partition=...), cancel it, or change the file.", job.id));
+  }
+  answer.add_details(
+      fmt::format("It asks for {} in partition {}, with the time limit {}.", job.tres, job.partition, job.time_limit));
   if (job.reason.starts_with("Dependency")) answer.add_details(fmt::format("Its dependency is {}.", job.dependency));
   if (job.start_time > 0)
     answer.add_details(fmt::format("Slurm expects it to start at {}.", format_time(job.start_time)));
@@ -102,20 +125,21 @@ void explain_waiting(const JobFacts& facts, rpc::Explanation& answer) {
 
 void add_nodes(const JobFacts& facts, rpc::Explanation& answer) {
   if (facts.nodes.empty()) return;
-  const rpc::Explanation first = explain_node(facts.nodes.front(), facts.cluster);
+  const rpc::Explanation first = explain_node(facts.nodes.front(), facts.cluster.name());
   answer.add_details(first.summary());
   for (const std::string& detail : first.details()) answer.add_details(detail);
   answer.set_boot_log(first.boot_log());
   if (!first.remedy().empty()) answer.set_remedy(first.remedy());
   Strings others;
   for (size_t i = 1; i < facts.nodes.size(); ++i) others.push_back(facts.nodes[i].node.name());
-  if (!others.empty()) answer.add_details(fmt::format("Also not in service: {}.", slurm::compress_hostlist(others)));
+  if (!others.empty())
+    answer.add_details(fmt::format("Also in trouble or on their way: {}.", slurm::compress_hostlist(others)));
 }
 
 }  // namespace
 
 std::vector<const rpc::Node*> nodes_that_matter(const slurm::JobDetail& job, const rpc::ClusterStatus& status,
-                                                const resolved::Cluster& cluster) {
+                                                const resolved::Cluster& cluster, const Records& records) {
   std::set<std::string> node_sets;
   std::set<std::string> own;
   if (job.state == "PENDING") {
@@ -129,8 +153,9 @@ std::vector<const rpc::Node*> nodes_that_matter(const slurm::JobDetail& job, con
   }
   std::vector<const rpc::Node*> nodes;
   for (const rpc::Node& node : status.nodes()) {
-    const bool fine =
-        (node.state() == rpc::Node::ACTIVE || node.state() == rpc::Node::UNPROVISIONED) && node.slurm_reason().empty();
+    const bool fine = (node.state() == rpc::Node::ACTIVE || node.state() == rpc::Node::UNPROVISIONED) &&
+                      node.slurm_reason().empty() &&
+                      (!records.contains(node.name()) || records.at(node.name()).failures() == 0);
     if (!fine && (node_sets.contains(node.node_set()) || own.contains(node.name()))) nodes.push_back(&node);
   }
   std::ranges::stable_partition(nodes, [](const rpc::Node* node) { return node->state() == rpc::Node::FAILED; });
@@ -158,6 +183,8 @@ rpc::Explanation explain_job(const JobFacts& facts) {
     if (job.state == "TIMEOUT")
       answer.set_remedy(fmt::format("Its time limit was {}. Ask for more with --time.", job.time_limit));
     if (job.state != "NODE_FAIL") return answer;
+    answer.add_details("A node that it had went down, or an update removed a node or partition that it needed.");
+    answer.set_remedy(fmt::format("`hostler events {}` shows what happened then.", facts.cluster.name()));
   }
   add_nodes(facts, answer);
   return answer;

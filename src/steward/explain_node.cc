@@ -59,17 +59,20 @@ rpc::Explanation explain_node(const NodeFacts& facts, const std::string& cluster
   } else if (node.state() == rpc::Node::REPAIRING) {
     answer.set_summary(fmt::format("{} is out of service: {}", node.name(), node.state_message()));
   } else if (node.outdated()) {
-    answer.set_summary(fmt::format("An update has yet to reach {}: {}.", node.name(), node.state_message()));
+    answer.set_summary(fmt::format("An update {} {}, which is {}.",
+                                   node.state() == rpc::Node::DELETING ? "removes or rebuilds" : "has yet to reach",
+                                   node.name(), node.state_message()));
     if (node.state_message().starts_with("draining"))
-      answer.set_remedy("`hostler deploy --no-drain` does not wait for the jobs.");
+      answer.set_remedy("`hostler deploy FILE --no-drain` does not wait for the jobs.");
   } else if (node.state() == rpc::Node::DELETING) {
     answer.set_summary(node.name() + " was powered down by Slurm, and its machine is being removed.");
   } else {
     explain_slurm_state(node, answer);
   }
   if (node.state() != rpc::Node::FAILED && facts.record.failures() > 0 && node.role() != rpc::CONTROLLER) {
-    answer.add_details(fmt::format("Its last {} failed.",
-                                   facts.record.failures() == 1 ? "start" : counted(facts.record.failures(), "start")));
+    answer.add_details(fmt::format("Its last {} failed: {}",
+                                   facts.record.failures() == 1 ? "start" : counted(facts.record.failures(), "start"),
+                                   facts.record.last_failure()));
     if (answer.boot_log().empty()) answer.set_boot_log(facts.record.failure_output());
   }
   return answer;

@@ -46,6 +46,13 @@ void Loop::apply(const resolved::Cluster& cluster) {
   }
 }
 
+void Loop::refresh() {
+  std::unique_lock lock(mutex_);
+  const int64_t earlier = passes_begun_;
+  doorbell_.ring();
+  applied_.wait_for(lock, 2s, [&] { return passes_posted_ > earlier; });
+}
+
 void Loop::run() {
   while (true) {
     const auto start = Clock::now();
@@ -63,6 +70,7 @@ void Loop::run() {
     {
       const std::scoped_lock lock(mutex_);
       applies_posted_ = applies_taken_;
+      passes_posted_ = passes_begun_;
       applied_.notify_all();
     }
     // However many reports come, a large cluster's passes leave most of the time to its machines.
@@ -78,6 +86,7 @@ void Loop::take_up_cluster() {
   {
     const std::scoped_lock lock(mutex_);
     asked = applies_asked_;
+    ++passes_begun_;
   }
   if (std::exchange(applies_taken_, asked) == asked && rollout_.book()) return;
   if (rollout_.book()) {

@@ -19,6 +19,8 @@ class Loop {
   [[noreturn]] void run();
   // From any thread. Returns once the cluster is stored and the posted status reflects it.
   void apply(const resolved::Cluster& cluster);
+  // From any thread. Waits, for a moment at most, until a pass that began after this call has been posted.
+  void refresh();
 
  private:
   struct Observation {
@@ -63,6 +65,8 @@ class Loop {
   int64_t applies_asked_ = 1;
   int64_t applies_taken_ = 0;
   int64_t applies_posted_ = 0;
+  int64_t passes_begun_ = 0;
+  int64_t passes_posted_ = 0;
 };
 
 }  // namespace hostler::steward

@@ -67,6 +67,7 @@ void NodeKeeper::gather(const NodeStep& step, const NodeView& node, const OrderB
     case NodeStep::Kind::kJoin:
       change(name).set_joined(true);
       change(name).clear_failures();
+      change(name).clear_last_failure();
       change(name).clear_failure_output();
       return gather_event(make_event(name, "in service"));
     case NodeStep::Kind::kFail:
@@ -127,6 +128,7 @@ void NodeKeeper::fail(const std::string& name, const std::string& cause, const s
   rpc::MachineRecord& record = change(name);
   record.set_failures(record.failures() + 1);
   record.set_failure(as_reason(cause, output));
+  record.set_last_failure(record.failure());
   record.set_failure_output(output);
   const int delay = retry_delay_seconds(record.failures());
   record.set_retry_time(unix_seconds() + delay);

@@ -29,7 +29,7 @@ bool ours_to_resume(const slurm::NodeState& slurm) {
 // Requeues the node's jobs. A person's reason for draining it stays.
 NodeStep mark_down(const slurm::NodeState& slurm, const std::string& cause) {
   const bool theirs = slurm.is("DRAIN") && !slurm.is("INVALID_REG") && !reason_is_ours(slurm);
-  return set_state("DOWN", theirs ? slurm.reason : std::string(kOurReason) + cause);
+  return set_state("DOWN", theirs ? slurm.reason : our_reason(cause));
 }
 
 bool has_machine(const NodeView& node) { return node.machine != Presence::kAbsent || !node.record.identity().empty(); }
@@ -45,8 +45,10 @@ bool registered(const slurm::NodeState& slurm) {
 // A static node keeps its machine until the retry, so that its logs can be read. A dynamic one goes at once.
 Step after_failure(const NodeView& node) {
   if (const slurm::NodeState* slurm = node.slurm) {
-    if (!slurm->is("DOWN") && !slurm->off() && !slurm->is("POWER_DOWN"))
-      return mark_down(*slurm, node.record.failure());
+    // Slurm may trim a reason's end, so only its start is compared.
+    const bool tells_cause = slurm->reason.starts_with(our_reason(trim(node.record.failure().substr(0, 30))));
+    const bool marked = slurm->is("DOWN") && (tells_cause || !reason_is_ours(*slurm));
+    if (!marked && !slurm->off() && !slurm->is("POWER_DOWN")) return mark_down(*slurm, node.record.failure());
     if (node.slot.dynamic && !slurm->off() && !slurm->is("POWER_DOWN")) return set_state("POWER_DOWN", slurm->reason);
   }
   const bool due = node.now >= node.record.retry_time();
@@ -101,7 +103,7 @@ Step towards_rebuild(const NodeView& node) {
   if (node.slurm == nullptr) return std::nullopt;
   const slurm::NodeState& slurm = *node.slurm;
   if (slurm.is("POWER_DOWN")) return std::nullopt;
-  if (!slurm.is("DRAIN")) return set_state("DRAIN", std::string(kOurReason) + kUpdateReason);
+  if (!slurm.is("DRAIN")) return set_state("DRAIN", our_reason(kUpdateReason));
   if (slurm.has_jobs() || slurm.is("UNKNOWN") || node.rebuild == Rebuild::kAfterTrial) return std::nullopt;
   return replace;
 }
@@ -128,6 +130,8 @@ Step in_service(const NodeView& node) {
 
 }  // namespace
 
+std::string our_reason(std::string_view cause) { return fmt::format("{}{}", kOurReason, cause); }
+
 std::optional<NodeStep> next_step(const NodeView& node) {
   const rpc::MachineRecord& record = node.record;
   const slurm::NodeState* slurm = node.slurm;
@@ -152,6 +156,9 @@ std::optional<NodeStep> next_step(const NodeView& node) {
     if (!record.admitted() && counted_on && !powering_up && !slurm->is("DOWN")) {
       return mark_down(*slurm, "its machine is gone");
     }
+    // A node that is only down returns the moment it registers. A drained one would wait for Slurm's next ping.
+    if (!record.admitted() && slurm->is("DOWN") && slurm->is("DRAIN") && reason_is_ours(*slurm))
+      return set_state("UNDRAIN");
   }
   if (!has_machine(node)) return without_machine(node);
   return record.joined() ? in_service(node) : while_booting(node);

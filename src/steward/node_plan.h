@@ -13,6 +13,7 @@ namespace hostler::steward {
 // Marks a reason in Slurm as the steward's. Nodes with any other were taken out by a person.
 inline constexpr std::string_view kOurReason = "hostler: ";
 
+std::string our_reason(std::string_view cause);
 inline constexpr const char* kUpdateReason = "an update removes or rebuilds it";
 
 // What an update has in store for a node's machine.

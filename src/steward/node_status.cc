@@ -14,10 +14,9 @@ std::string activity(const NodeView& node) {
 
 // What a node in service has yet to go through.
 std::string pending_change(const NodeView& node) {
-  if (node.rebuild == Rebuild::kHalted) return "keeps its old machine, because a rebuilt one failed";
+  if (node.rebuild == Rebuild::kHalted) return "keeping its old machine, because a rebuilt one failed";
   if (node.rebuild != Rebuild::kNone) {
-    return node.slurm != nullptr && node.slurm->has_jobs() ? "draining: waiting for its jobs to end"
-                                                           : "waiting to be rebuilt";
+    return node.slurm != nullptr && node.slurm->has_jobs() ? "draining until its jobs end" : "waiting to be rebuilt";
   }
   if (node.report == nullptr) return "taking up its orders";
   if (node.slot.role != rpc::COMPUTE) return {};
@@ -41,7 +40,7 @@ void describe_state(const NodeView& node, rpc::Node& status) {
     set_state(status, rpc::Node::FAILED, record.failure());
     status.set_failure_output(record.failure_output());
   } else if (node.slot.held) {
-    set_state(status, rpc::Node::DELETING, "draining: waiting for its jobs to end");
+    set_state(status, rpc::Node::DELETING, "draining until its jobs end");
   } else if (agent_failed && (controller || record.joined())) {
     set_state(status, controller ? rpc::Node::FAILED : rpc::Node::REPAIRING, node.report->message());
     status.set_failure_output(node.report->output());

@@ -76,8 +76,7 @@ void Rollout::drain_what_leaves(const resolved::Cluster& wanted, const slurm::No
     return node == nodes.end() || (wanted.no_drain() ? !node->second.has_jobs() : node->second.is("DRAIN"));
   });
   // Slurm requeues the jobs of a node that is down, but ends those of one that has vanished.
-  if (!names.empty())
-    slurm::update_nodes(names, wanted.no_drain() ? "DOWN" : "DRAIN", std::string(kOurReason) + kUpdateReason);
+  if (!names.empty()) slurm::update_nodes(names, wanted.no_drain() ? "DOWN" : "DRAIN", our_reason(kUpdateReason));
   if (book_->cluster().generation() == wanted.generation()) return;
   for (const std::string& id : leaving_partitions(book_->cluster(), wanted)) slurm::close_partition(id);
 }

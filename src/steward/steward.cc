@@ -55,6 +55,10 @@ class DirectorService : public rpc::Steward::Service {
     return answer([&] { check(*cluster); });
   }
 
+  Status GetActive(ServerContext*, const Empty*, resolved::Cluster* reply) override {
+    return answer([&] { *reply = state_.cluster(State::kActive).value_or(resolved::Cluster()); });
+  }
+
   Status ListJobs(ServerContext*, const Empty*, rpc::JobList* reply) override {
     return answer([&] {
       require_slurm();
@@ -63,11 +67,17 @@ class DirectorService : public rpc::Steward::Service {
   }
 
   Status Why(ServerContext*, const rpc::WhyRequest* request, rpc::Explanation* reply) override {
-    return answer([&] { *reply = why(request->subject(), *board_.next({}, 5s), hub_); });
+    return answer([&] {
+      loop_.refresh();
+      *reply = why(request->subject(), *board_.next({}, 5s), hub_);
+    });
   }
 
   Status GetStatus(ServerContext*, const rpc::StatusRequest* request, rpc::ClusterStatus* reply) override {
-    return answer([&] { *reply = board_.next(request->known_version(), 500ms)->status; });
+    return answer([&] {
+      if (request->fresh()) loop_.refresh();
+      *reply = board_.next(request->known_version(), 500ms)->status;
+    });
   }
 
   Status ListEvents(ServerContext*, const rpc::EventsRequest* request, rpc::EventList* reply) override {

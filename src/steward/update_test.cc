@@ -21,7 +21,7 @@ resolved::Cluster with_nodes(int count, const std::string& compute = "small", co
 }
 
 TEST(Holds, KeepOnlyWhatJobsRunOn) {
-  const rpc::JobList jobs = slurm::parse_jobs("1|ada|RUNNING|p|lab-a-[0,2]|\n2|ada|PENDING|p||lab-a-3\n");
+  const rpc::JobList jobs = slurm::parse_jobs("1|ada|RUNNING|p|lab-a-[0,2]||1\n2|ada|PENDING|p||lab-a-3|1\n");
   const resolved::Cluster wanted = with_nodes(1, "small", "q");
   EXPECT_THAT(leaving_nodes(with_nodes(4), wanted), ElementsAre("lab-a-1", "lab-a-2", "lab-a-3"));
 
@@ -33,7 +33,7 @@ TEST(Holds, KeepOnlyWhatJobsRunOn) {
 }
 
 TEST(Holds, KeepABusyNodesOldShape) {
-  const rpc::JobList jobs = slurm::parse_jobs("1|ada|RUNNING|p|lab-a-0|\n");
+  const rpc::JobList jobs = slurm::parse_jobs("1|ada|RUNNING|p|lab-a-0||1\n");
   resolved::Cluster wanted = with_nodes(2, "gpu");
   EXPECT_THAT(slurm::gres_conf(with_holds(with_nodes(2), wanted, jobs)), HasSubstr("NodeName=lab-a-1 Name=gpu"));
   wanted.set_no_drain(true);

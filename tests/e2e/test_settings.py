@@ -53,6 +53,7 @@ def test_generation_that_slurm_does_not_start_on_is_undone(workspace):
 
     assert "was undone" in workspace.deploy(doomed, status=1).deploy_output
 
+    assert "+ setting" in workspace.deploy(doomed, "--dry-run").deploy_output
     job.release()
     assert job.finish() == ["lab-cpu-0"]
     workspace.deploy(configured({"MaxArraySize": 5}))

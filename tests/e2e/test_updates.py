@@ -144,6 +144,8 @@ def test_broken_script_costs_one_node_and_the_next_deploy_converges(workspace):
     output = workspace.deploy(spec("echo no such package; exit 7"), status=1).deploy_output
 
     assert "lab-cpu-0 failed" in output and "no such package" in output
+    assert "no such package" in cluster.slurm.node_reasons()["cpu-0"]
+    assert cluster.output("hostname", "cpu-0") == "lab-cpu-0"
     assert cluster.output("srun -N2 cat /etc/release").split() == ["one", "one"]
     workspace.deploy(spec("echo two >/etc/release"))
     assert cluster.output("srun -N3 cat /etc/release").split() == ["two"] * 3

@@ -3,12 +3,16 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/machine_layout.h"
 #include "base/process.h"
 #include "net/socket.h"
 #include "proto/holder.pb.h"
+#include "providers/local/id_map.h"
 #include "spec/machines.h"
 
 namespace hostler::local {
@@ -65,6 +69,27 @@ void LocalProvider::create_network() {
 void LocalProvider::create_storage(const resolved::Storage& storage) {
   make_folders();
   make_folder(folder_.storage(storage), 0777);
+  if (storage.existing()) require_owners_home(storage);
+}
+
+// The owner's id on the host depends on local.mounts, and root inside cannot touch a file of the other id.
+void LocalProvider::require_owners_home(const resolved::Storage& storage) const {
+  const fs::path data = folder_.storage(storage) / "data";
+  struct stat home{};
+  if (storage.id() != cluster_.controller().mounts(0).storage_id() ||
+      stat((data / cluster_.owner().login()).c_str(), &home) != 0)
+    return;
+  const IdMap ids = caller_id_map(CallerMapping::kNone);
+  std::pair ours{ids.users.front().outside + layout::kOwnerUid, ids.groups.front().outside + layout::kOwnerUid};
+  std::pair other{getuid(), getgid()};
+  if (!cluster_.host_mounts().empty()) std::swap(ours, other);
+  if (home.st_uid != other.first) return;
+  throw Error(
+      ErrorKind::kFailed,
+      fmt::format("your home on the storage {} was left by a cluster {} local.mounts, where your login has another id",
+                  storage.id(), cluster_.host_mounts().empty() ? "with" : "without"),
+      fmt::format("Once no such cluster uses it, run this and deploy again:\nsudo chown -hR --from={} {}:{} {}",
+                  other.first, ours.first, ours.second, shell_quote((data / cluster_.owner().login()).string())));
 }
 
 void LocalProvider::delete_storage(const resolved::Storage& storage) {

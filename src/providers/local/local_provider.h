@@ -27,6 +27,7 @@ class LocalProvider : public Provider {
  private:
   bool holder_runs() const;
   void make_folders() const;
+  void require_owners_home(const resolved::Storage& storage) const;
   void stop_holder() const;
   std::string keep(const resolved::Storage& storage) const;
 
