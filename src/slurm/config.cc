@@ -170,6 +170,9 @@ std::string slurm_conf(const resolved::Cluster& cluster, const Installation& ins
   const std::vector<NodeRun> runs = node_runs(cluster);
   for (const NodeRun& run : runs) lines.push_back(node_line(run));
   for (const auto& partition : cluster.partitions()) lines.push_back(partition_line(cluster, partition, runs));
+  // slurmctld does not start without a node and a partition. No file can choose these names.
+  if (runs.empty()) lines.emplace_back("NodeName=no_nodes State=FUTURE");
+  if (cluster.partitions().empty()) lines.emplace_back("PartitionName=no.nodes Nodes=\"\" State=INACTIVE Hidden=YES");
   // Slurm ends the jobs of a partition that it does not find.
   for (const std::string& id : cluster.held_partitions()) {
     lines.push_back(fmt::format("PartitionName={} Nodes=\"\" State=INACTIVE", id));

@@ -16,8 +16,9 @@ namespace {
 
 // The trial has no accounting, calls no node, and has no way to the real cluster's state or hooks.
 std::string isolated(const std::string& configuration, const fs::path& folder) {
-  std::string text = fmt::format(
-      "StateSaveLocation={0}/state\nSlurmctldPidFile={0}/pid\nSlurmctldPort=6827\nSlurmdPort=6828\n", folder.string());
+  std::string text =
+      fmt::format("StateSaveLocation={0}/state\nSlurmctldPidFile={0}/state/pid\nSlurmctldPort=6827\nSlurmdPort=6828\n",
+                  folder.string());
   for (const std::string& line : split_nonempty(configuration, '\n')) {
     const std::string key = lower(line.substr(0, line.find('=')));
     if (key == "statesavelocation" || key == "slurmctldpidfile" || key == "slurmctldlogfile" ||
@@ -33,7 +34,7 @@ std::string isolated(const std::string& configuration, const fs::path& folder) {
     }
     if (key == "nodename") {
       // slurmctld would spend seconds looking up each name that is not known yet.
-      std::erase(words, "State=CLOUD");
+      std::erase_if(words, [](const std::string& word) { return word.starts_with("State="); });
       words.emplace_back("State=FUTURE");
     }
     text += join(words, " ") + "\n";
@@ -53,7 +54,9 @@ Strings complaints_in(const std::string& log, const fs::path& folder) {
 Strings complaints_about(const resolved::Cluster& cluster, const Installation& installation) {
   const TemporaryFolder scratch;
   const fs::path& folder = scratch.path();
-  make_folder(folder, 0700, layout::kSlurmUid);
+  // Root writes beside what Slurm's user owns, never in it.
+  make_folder(folder, 0755);
+  make_folder(folder / "state", 0700, layout::kSlurmUid);
   write_file(folder / "slurm.conf", isolated(slurm_conf(cluster, installation), folder));
   write_file(folder / "gres.conf", gres_conf(cluster));
   const Strings env{"SLURM_CONF=" + (folder / "slurm.conf").string()};

@@ -83,3 +83,13 @@ def test_skip_scripts_leaves_them_out(workspace):
 
     assert "start-up scripts are skipped" in cluster.deploy_output
     assert cluster.output("srun hostname") == "lab-cpu-0"
+
+
+def test_controllers_script_runs_again_at_the_next_deploy(workspace):
+    spec = cluster_spec(controller={"startupScript": "sleep 1; test -e /home/mended"})
+    cluster = workspace.deploy(spec, status=1)
+    assert "lab-controller failed" in cluster.deploy_output
+
+    cluster.ssh("sudo touch /home/mended", "controller")
+
+    assert workspace.deploy(spec).output("srun hostname") == "lab-cpu-0"

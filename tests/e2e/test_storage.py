@@ -70,3 +70,15 @@ def test_host_folders_are_shared_writable_or_read_only(each_workspace):
     assert (project / "copy").read_text() == "ACGT\n"
     assert (project / "copy").stat().st_uid == each_workspace.account.uid
     assert [path.name for path in reference.iterdir()] == ["genome"]
+
+
+def test_home_kept_without_host_folders_is_refused_by_a_cluster_with_them(workspace):
+    workspace.deploy(cluster_spec()).delete("--keep-storage")
+    workspace.folder("project")
+    spec = cluster_spec(
+        node_set(storageConfigs=[{"id": "home", "localMount": "/home"}]),
+        storageResources={"home": {"config": {"existingFilestore": {"filestore": "lab-home"}}}},
+        local={"mounts": [{"hostPath": "project", "localMount": "/project"}]},
+    )
+
+    assert "sudo chown -hR" in workspace.deploy(spec, status=1).deploy_output

@@ -185,3 +185,15 @@ def test_administrators_node_states_stick(workspace):
 
     assert cluster.slurm.node_states() == {"cpu-0": "drain", "cpu-1": "idle"}
     assert cluster.slurm.node_reasons()["cpu-0"] == "bad fan"
+
+
+def test_cluster_without_nodes_runs_and_can_be_given_some(workspace):
+    empty = {"name": "lab", "nodeSets": []}
+    cluster = workspace.deploy(empty)
+    assert cluster.output("sinfo -hN") == ""
+
+    workspace.deploy(cluster_spec())
+    assert cluster.output("srun hostname") == "lab-cpu-0"
+
+    workspace.deploy(empty)
+    assert set(cluster.nodes()) == {"controller", "login-001"}
