@@ -94,8 +94,7 @@ class JsonEvents final : public nlohmann::json::json_sax_t {
 void parse_json_events(std::string_view text, TreeBuilder& builder) {
   Position position;
   JsonEvents events(builder, position);
-  nlohmann::json::sax_parse(CountingIterator(text.data(), position),
-                            CountingIterator(text.data() + text.size(), position), &events,
+  nlohmann::json::sax_parse(CountingIterator(text.begin(), position), CountingIterator(text.end(), position), &events,
                             nlohmann::json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
 }
 

@@ -1,4 +1,4 @@
-#include <fcntl.h>
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 #include <sys/socket.h>
@@ -72,6 +72,7 @@ TEST(Sockets, WorkUnderPathsTooLongForAnAddress) {
 
 // Refuses every report, naming the caller.
 class NamingService : public rpc::AgentHub::Service {
+ public:
   grpc::Status Report(grpc::ServerContext* context, const rpc::AgentReport*, google::protobuf::Empty*) override {
     return answer([&] { throw Error(ErrorKind::kQuota, peer_name(*context), "a hint"); });
   }

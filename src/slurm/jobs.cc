@@ -58,12 +58,11 @@ std::optional<JobDetail> read_job(const std::string& id) {
   if (id.size() > 24 || id.find_first_not_of("0123456789_+") != std::string::npos) {
     throw Error(ErrorKind::kInvalid, quote(id) + " is not a job's id, such as 42 or 42_7");
   }
+  constexpr const char* kColumns =
+      "JobArrayID:|,State:|,UserName:|,Account:|,QOS:|,Partition:|,NodeList:|,tres-alloc:|,"
+      "TimeLimit:|,StartTime:|,Dependency:|,exit_code:|,Reason:|";
   const Strings env{"SLURM_TIME_FORMAT=%s"};
-  const RunResult queue =
-      run({.argv = {"squeue", "--all", "-h", "--jobs=" + id, "-O",
-                    "JobArrayID:|,State:|,UserName:|,Account:|,QOS:|,Partition:|,NodeList:|,tres-alloc:|,"
-                    "TimeLimit:|,StartTime:|,Dependency:|,exit_code:|,Reason:|"},
-           .env = env});
+  const RunResult queue = run({.argv = {"squeue", "--all", "-h", "--jobs=" + id, "-O", kColumns}, .env = env});
   if (auto job = parse_detail(queue.out)) return job;
   if (!queue.ok && queue.err.find("Invalid job id") == std::string::npos) {
     throw Error(ErrorKind::kFailed, "Slurm does not answer: " + printable(last_lines(queue.err, 1)));

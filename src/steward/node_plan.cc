@@ -98,7 +98,7 @@ Step while_booting(const NodeView& node) {
 }
 
 Step towards_rebuild(const NodeView& node) {
-  const NodeStep replace{Kind::kDelete, "an update rebuilds it"};
+  NodeStep replace{Kind::kDelete, "an update rebuilds it"};
   if (node.slot.role == rpc::LOGIN) return node.rebuild == Rebuild::kWhenIdle ? Step(replace) : std::nullopt;
   if (node.slurm == nullptr) return std::nullopt;
   const slurm::NodeState& slurm = *node.slurm;
