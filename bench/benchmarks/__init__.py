@@ -1,6 +1,6 @@
 """One module per benchmark. To add one, define its BENCHMARK and list it here."""
 
-from . import agent_memory, burst, first_job, job_rate, many_nodes, unchanged
+from . import agent_memory, burst, first_job, job_rate, many_nodes, many_users, unchanged
 
 BENCHMARKS = [
     first_job.BENCHMARK,
@@ -9,4 +9,5 @@ BENCHMARKS = [
     agent_memory.BENCHMARK,
     unchanged.BENCHMARK,
     job_rate.BENCHMARK,
+    many_users.BENCHMARK,
 ]

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <map>
+#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -14,15 +15,25 @@ namespace {
 // Lines by the name that starts them.
 using Entries = std::map<std::string, std::string>;
 
-void merge_entries(const fs::path& file, Entries wanted, mode_t mode) {
+// `earlier` are the names that hostler has written before; those no longer wanted go.
+void merge_entries(const fs::path& file, Entries wanted, const std::set<std::string>& earlier, mode_t mode) {
   const std::string before = read_file(file);
   std::string after;
   for (const std::string& line : split_nonempty(before, '\n')) {
-    const auto entry = wanted.extract(line.substr(0, line.find(':')));
-    after += (entry ? entry.mapped() : line) + "\n";
+    const std::string name = line.substr(0, line.find(':'));
+    if (const auto entry = wanted.extract(name)) {
+      after += entry.mapped() + "\n";
+    } else if (!earlier.contains(name)) {
+      after += line + "\n";
+    }
   }
   for (const auto& [name, line] : wanted) after += line + "\n";
   if (after != before) write_file(file, after, {.mode = mode});
+}
+
+void write_names(const fs::path& file, const std::set<std::string>& names) {
+  const std::string text = join(names, "\n") + "\n";
+  if (read_file_if_present(file) != text) write_file(file, text);
 }
 
 void make_home(const rpc::Account& account) {
@@ -55,9 +66,20 @@ void apply_accounts(const rpc::Orders& orders, const fs::path& etc) {
     // "*" matches no password, yet unlike "!" lets keys in.
     shadow[name] = name + ":*:::::::";
   }
-  merge_entries(etc / "group", std::move(group), 0644);
-  merge_entries(etc / "shadow", std::move(shadow), 0600);
-  merge_entries(etc / "passwd", std::move(passwd), 0644);
+  for (const rpc::Group& ordered : orders.groups()) {
+    group[ordered.name()] = fmt::format("{}:x:{}:{}", ordered.name(), ordered.gid(), join(ordered.members(), ","));
+  }
+  // Every account has a group, so the groups' names are all the names. They are recorded first, in case of a crash.
+  const fs::path record = etc / "hostler-accounts";
+  std::set<std::string> present;
+  for (const auto& [name, line] : group) present.insert(name);
+  std::set<std::string> written = present;
+  for (const std::string& name : split_nonempty(read_file_if_present(record).value_or(""), '\n')) written.insert(name);
+  write_names(record, written);
+  merge_entries(etc / "group", std::move(group), written, 0644);
+  merge_entries(etc / "shadow", std::move(shadow), written, 0600);
+  merge_entries(etc / "passwd", std::move(passwd), written, 0644);
+  write_names(record, present);
 }
 
 void make_homes(const rpc::Orders& orders) {

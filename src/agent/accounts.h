@@ -5,7 +5,8 @@
 
 namespace hostler::agent {
 
-// Writes the ordered accounts, each with a group of its own, into passwd, group and shadow. Others stay as they are.
+// Writes the ordered accounts, each with a group of its own, and the ordered groups into passwd, group and
+// shadow. Those that earlier orders had are removed, and all others stay as they are.
 void apply_accounts(const rpc::Orders& orders, const fs::path& etc);
 
 // Makes the homes that are missing, from /etc/skel. One that exists is its user's, and is not touched.

@@ -28,6 +28,12 @@ struct Call {
     throw Error(ErrorKind::kInvalid, fmt::format("{} must be a number from {} to {}", key, least, most));
   }
 
+  google::protobuf::Timestamp time(const std::string& key) const {
+    google::protobuf::Timestamp value;
+    if (google::protobuf::util::TimeUtil::FromString(text(key), &value)) return value;
+    throw Error(ErrorKind::kInvalid, key + " must be an RFC 3339 time");
+  }
+
   bool flag(const std::string& key) const {
     if (text(key).empty() || text(key) == "false" || text(key) == "true") return text(key) == "true";
     throw Error(ErrorKind::kInvalid, key + " must be true or false");
@@ -46,11 +52,18 @@ HttpResponse ok(const google::protobuf::Message& message) { return {.body = to_j
 HttpResponse list_events(const Call& call) {
   rpc::EventsRequest request;
   request.set_limit(call.number("limit", 100, 1, 50'000));
-  if (!call.text("after").empty() &&
-      !google::protobuf::util::TimeUtil::FromString(call.text("after"), request.mutable_after())) {
-    throw Error(ErrorKind::kInvalid, "after must be an RFC 3339 time");
-  }
+  if (!call.text("after").empty()) *request.mutable_after() = call.time("after");
   return ok(call.backend.inspector.events(call.name, request));
+}
+
+HttpResponse report_usage(const Call& call) {
+  rpc::UsageRequest request;
+  if (!call.text("since").empty()) *request.mutable_since() = call.time("since");
+  if (!call.text("until").empty()) *request.mutable_until() = call.time("until");
+  if (request.has_until() && request.since().seconds() > request.until().seconds()) {
+    throw Error(ErrorKind::kInvalid, "since is later than until");
+  }
+  return ok(call.backend.inspector.usage(call.name, request));
 }
 
 HttpResponse read_logs(const Call& call) {
@@ -88,6 +101,7 @@ const std::vector<Route>& routes() {
        [](const Call& c) { return ok(c.backend.inspector.nodes(c.name, printable(c.text("wait")))); }},
       {"GET", "clusters/*/events", {"after", "limit"}, list_events},
       {"GET", "clusters/*/logs", {"node", "unit", "lines"}, read_logs},
+      {"GET", "clusters/*/usage", {"since", "until"}, report_usage},
       {"GET",
        "clusters/*/why",
        {"subject"},

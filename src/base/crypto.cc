@@ -1,6 +1,7 @@
 #include "base/crypto.h"
 
 #include <absl/strings/escaping.h>
+#include <openssl/hmac.h>
 #include <openssl/sha.h>
 #include <sys/random.h>
 
@@ -19,6 +20,16 @@ std::string fingerprint(std::string_view data) {
   SHA256(reinterpret_cast<const unsigned char*>(data.data()), data.size(),
          reinterpret_cast<unsigned char*>(digest.data()));
   return absl::BytesToHexString(digest.substr(0, 8));
+}
+
+std::string derive_secret(std::string_view secret, std::string_view purpose) {
+  std::string derived(SHA256_DIGEST_LENGTH, '\0');
+  if (HMAC(EVP_sha256(), secret.data(), static_cast<int>(secret.size()),
+           reinterpret_cast<const unsigned char*>(purpose.data()), purpose.size(),
+           reinterpret_cast<unsigned char*>(derived.data()), nullptr) == nullptr) {
+    throw Error(ErrorKind::kFailed, "cannot derive a secret");
+  }
+  return derived;
 }
 
 }  // namespace hostler

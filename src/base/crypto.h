@@ -9,5 +9,7 @@ namespace hostler {
 std::string random_hex(size_t bytes);
 // Sixteen characters of a SHA-256, to tell whether something has changed.
 std::string fingerprint(std::string_view data);
+// 32 bytes that only a holder of the secret can compute, and that differ for each purpose.
+std::string derive_secret(std::string_view secret, std::string_view purpose);
 
 }  // namespace hostler

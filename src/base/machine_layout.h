@@ -32,5 +32,7 @@ inline constexpr uid_t kMungeUid = 402;
 inline constexpr uid_t kDatabaseUid = 403;
 inline constexpr uid_t kSshdUid = 404;
 inline constexpr uid_t kOwnerUid = 1000;
+// A sandbox has 65,536 ids, and the last two are nobody's.
+inline constexpr uid_t kLastUserUid = 65533;
 
 }  // namespace hostler::layout

@@ -186,6 +186,13 @@ class Parser {
     add_text(explain, "JOB-OR-NODE", options_.subject, "", "A job's id or a node's name")->required();
     add_format(explain);
 
+    CLI::App& costs = add_cluster_verb("usage", usage, "Show hours and money by account and user, and idle nodes' cost",
+                                       "A time is a date, an RFC 3339 time, or an age such as 7d.\n\n"
+                                       "Example:  hostler usage hello --since 2026-03-01");
+    add_text(costs, "--since", options_.since, "TIME", "The start (default: the cluster's creation)");
+    add_text(costs, "--until", options_.until, "TIME", "The end (default: now)");
+    add_format(costs);
+
     CLI::App& check = add_verb("doctor", doctor, "Check this machine, or a cluster",
                                "Each finding comes with the command that mends it. Exits 1 if there is one.");
     add_text(check, "CLUSTER", options_.cluster, "", "Check this cluster");

@@ -31,6 +31,8 @@ struct Options {
   std::string unit;
   std::string user;
   std::string subject;
+  std::string since;
+  std::string until;
   int lines = 20;
   int limit = 100;
   bool follow = false;
@@ -47,6 +49,7 @@ int nodes(const Options& options);
 int events(const Options& options);
 int logs(const Options& options);
 int why(const Options& options);
+int usage(const Options& options);
 int ssh(const Options& options);
 int ssh_config(const Options& options);
 int doctor(const Options& options);

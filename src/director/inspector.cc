@@ -144,6 +144,10 @@ rpc::LogList Inspector::logs(const std::string& name, rpc::LogsRequest request) 
   return list;
 }
 
+rpc::Usage Inspector::usage(const std::string& name, const rpc::UsageRequest& request) {
+  return steward_of(awake(name), kPatience).usage(request);
+}
+
 rpc::Explanation Inspector::why(const std::string& name, const std::string& subject) {
   const StewardClient steward = steward_of(awake(name), kPatience);
   const bool job = !subject.empty() && std::isdigit(static_cast<unsigned char>(subject.front())) != 0;

@@ -18,6 +18,7 @@ class Inspector {
   api::Cluster describe(const std::string& name, bool live);
   api::NodeList nodes(const std::string& name, const std::string& known_version);
   rpc::EventList events(const std::string& name, const rpc::EventsRequest& request);
+  rpc::Usage usage(const std::string& name, const rpc::UsageRequest& request);
   // In these, a node is named in full or without the cluster's name.
   rpc::LogList logs(const std::string& name, rpc::LogsRequest request);
   rpc::Explanation why(const std::string& name, const std::string& subject);

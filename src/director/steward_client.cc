@@ -53,4 +53,6 @@ rpc::EventList StewardClient::events(const rpc::EventsRequest& request) const {
 
 rpc::LogList StewardClient::logs(const rpc::LogsRequest& request) const { return ask(&Stub::ReadLogs, request, 30s); }
 
+rpc::Usage StewardClient::usage(const rpc::UsageRequest& request) const { return ask(&Stub::GetUsage, request, 10min); }
+
 }  // namespace hostler::director

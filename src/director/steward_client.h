@@ -23,6 +23,7 @@ class StewardClient {
   rpc::Explanation why(const rpc::WhyRequest& request) const;
   rpc::EventList events(const rpc::EventsRequest& request) const;
   rpc::LogList logs(const rpc::LogsRequest& request) const;
+  rpc::Usage usage(const rpc::UsageRequest& request) const;
 
  private:
   template <typename Method, typename Request>

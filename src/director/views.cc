@@ -116,6 +116,10 @@ void add_cluster_findings(const std::string& name, const rpc::ClusterStatus& sta
                                                  status.problem().empty() ? "Slurm does not answer"
                                                                           : split(status.problem(), '\n').front(),
                                                  "hostler logs " + name);
+  // These are as someone wanted them, and so no fault.
+  for (const std::string& subject : status.undeclared()) {
+    *list.add_findings() = make_finding("accounting", true, subject + " is not in the cluster file, and is left alone");
+  }
   int healthy = 0;
   for (const rpc::Node& node : status.nodes()) {
     const bool broken = node.state() == rpc::Node::FAILED || node.state() == rpc::Node::REPAIRING;

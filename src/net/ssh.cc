@@ -1,8 +1,54 @@
 #include "net/ssh.h"
 
+#include <absl/strings/escaping.h>
+#include <openssl/evp.h>
+
+#include <memory>
+
+#include "base/error.h"
 #include "base/process.h"
 
 namespace hostler {
+namespace {
+
+std::string wire_number(size_t number) {
+  return {static_cast<char>(number >> 24), static_cast<char>(number >> 16), static_cast<char>(number >> 8),
+          static_cast<char>(number)};
+}
+
+std::string wire_string(const std::string& text) { return wire_number(text.size()) + text; }
+
+std::string ed25519_point(const std::string& seed) {
+  const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(
+      EVP_PKEY_new_raw_private_key(EVP_PKEY_ED25519, nullptr, reinterpret_cast<const unsigned char*>(seed.data()),
+                                   seed.size()),
+      EVP_PKEY_free);
+  size_t size = 32;
+  std::string point(size, '\0');
+  if (!key || EVP_PKEY_get_raw_public_key(key.get(), reinterpret_cast<unsigned char*>(point.data()), &size) != 1) {
+    throw Error(ErrorKind::kFailed, "cannot make an SSH key");
+  }
+  return point;
+}
+
+}  // namespace
+
+SshKey ssh_key_from_seed(const std::string& seed) {
+  constexpr size_t kBlock = 8;
+  constexpr size_t kLineLength = 70;
+  const std::string point = ed25519_point(seed);
+  const std::string public_part = wire_string("ssh-ed25519") + wire_string(point);
+  // OpenSSH's key file without a cipher: two equal check numbers, the key, a comment, and padding that counts up.
+  std::string private_part =
+      wire_number(0) + wire_number(0) + public_part + wire_string(seed + point) + wire_string("");
+  for (char pad = 1; private_part.size() % kBlock != 0; ++pad) private_part += pad;
+  const std::string body =
+      absl::Base64Escape(std::string("openssh-key-v1") + '\0' + wire_string("none") + wire_string("none") +
+                         wire_string("") + wire_number(1) + wire_string(public_part) + wire_string(private_part));
+  std::string file = "-----BEGIN OPENSSH PRIVATE KEY-----\n";
+  for (size_t at = 0; at < body.size(); at += kLineLength) file += body.substr(at, kLineLength) + "\n";
+  return {file + "-----END OPENSSH PRIVATE KEY-----\n", "ssh-ed25519 " + absl::Base64Escape(public_part)};
+}
 
 SshKey make_ssh_key(const std::string& comment) {
   const TemporaryFolder folder;

@@ -8,6 +8,7 @@
 #include "base/crypto.h"
 #include "base/machine_layout.h"
 #include "base/process.h"
+#include "slurm/accounting_config.h"
 #include "slurm/hostlist.h"
 #include "slurm/settings.h"
 #include "spec/machines.h"
@@ -40,11 +41,6 @@ std::vector<NodeRun> node_runs(const resolved::Cluster& cluster) {
     runs.push_back({slot->group, slot->dynamic, compress_hostlist(std::exchange(names, {}))});
   }
   return runs;
-}
-
-// The kernel takes some of a machine's memory, and a node that reports less than it was given is drained.
-int schedulable_memory_mib(const resolved::Shape& shape) {
-  return shape.memory_mib() - std::min(shape.memory_mib() / 4, 256 + (shape.memory_mib() / 25));
 }
 
 std::string auth_type(const Installation& installation) {
@@ -85,7 +81,6 @@ Strings job_lines(const resolved::Cluster& cluster, const Installation& installa
       installation.pmix ? "MpiDefault=pmix" : "MpiDefault=none",
       "AccountingStorageType=accounting_storage/slurmdbd",
       "AccountingStorageHost=" + controller_name(cluster),
-      "AccountingStorageTRES=gres/gpu",
       "AccountingStoreFlags=job_comment",
       "JobAcctGatherType=jobacct_gather/linux",
   };
@@ -157,6 +152,7 @@ std::string partition_line(const resolved::Cluster& cluster, const resolved::Par
     entries.push_back(fmt::format("DefMemPerCPU={}", memory_per_cpu));
   }
   if (partition.id() == cluster.default_partition()) entries.emplace_back("Default=YES");
+  append(entries, partition_rules(partition));
   return join(with_settings(entries, partition.config()), " ");
 }
 
@@ -165,6 +161,7 @@ std::string partition_line(const resolved::Cluster& cluster, const resolved::Par
 std::string slurm_conf(const resolved::Cluster& cluster, const Installation& installation) {
   Strings lines = daemon_lines(cluster, installation);
   append(lines, job_lines(cluster, installation));
+  append(lines, accounting_lines(cluster));
   append(lines, power_saving_lines(cluster, installation));
   lines = with_settings(lines, cluster.config());
   const std::vector<NodeRun> runs = node_runs(cluster);
@@ -187,6 +184,8 @@ std::string slurmdbd_conf(const resolved::Cluster& cluster, const Installation& 
       "AuthType=auth/" + auth_type(installation),
       fmt::format("PidFile={}/slurmdbd.pid", kPidFolder),
       fmt::format("LogFile={}/slurmdbd.log", layout::kLogs),
+      // Otherwise a login with capitals matches no association.
+      "Parameters=PreserveCaseUser",
       "StorageType=accounting_storage/mysql",
       // The database knows its one user by the Unix socket, so there is no password.
       "StorageHost=localhost",
@@ -230,6 +229,10 @@ done
 )",
                      fmt::arg("header", kHeader), fmt::arg("path", kSystemPath), fmt::arg("logs", layout::kLogs),
                      fmt::arg("kind", kind), fmt::arg("folder", kConfigFolder));
+}
+
+int schedulable_memory_mib(const resolved::Shape& shape) {
+  return shape.memory_mib() - std::min(shape.memory_mib() / 4, 256 + (shape.memory_mib() / 25));
 }
 
 int slurm_suspend_seconds(const resolved::Cluster& cluster) {

@@ -29,6 +29,8 @@ std::string revision(const resolved::Cluster& cluster, const Installation& insta
 // Runs the scripts of kConfigFolder/KIND.d in order, and stops at the first that fails. KIND is prolog or epilog.
 std::string script_runner(const std::string& kind);
 
+// The kernel takes some of a machine's memory, and a node that reports less than it was given is drained.
+int schedulable_memory_mib(const resolved::Shape& shape);
 // Slurm's own SuspendTime: the longest of the node sets'. The steward ends the others' nodes sooner.
 int slurm_suspend_seconds(const resolved::Cluster& cluster);
 // From asking for a machine until it must be in service.

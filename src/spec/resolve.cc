@@ -6,6 +6,7 @@
 #include "spec/defaults.h"
 #include "spec/machine_types.h"
 #include "spec/notes.h"
+#include "spec/resolve_accounting.h"
 #include "spec/settings.h"
 
 namespace hostler {
@@ -197,6 +198,7 @@ class Resolver {
 Resolution resolve(const model::Cluster& spec, const ResolveOptions& options) {
   resolved::Cluster cluster = Resolver(spec, options).resolve();
   Strings notes = notes_on(spec, cluster, options.skip_scripts);
+  for (std::string& note : resolve_accounting(spec, cluster)) notes.push_back(std::move(note));
   return {std::move(cluster), std::move(notes)};
 }
 

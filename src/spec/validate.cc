@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/error.h"
 #include "spec/checker.h"
 #include "spec/compute.h"
 #include "spec/defaults.h"
+#include "spec/logins.h"
 #include "spec/machine_types.h"
 #include "spec/names.h"
 #include "spec/settings.h"
@@ -201,21 +201,6 @@ void check_partitions(const model::SlurmOrchestrator& slurm, const Ids& node_set
   }
 }
 
-bool is_login(const std::string& login) {
-  constexpr size_t kLongestLogin = 32;
-  return is_word(login, "_.-") && login.size() <= kLongestLogin && login.find_first_of("0123456789.-") != 0;
-}
-
-// TYPE BASE64 [COMMENT], without the options that authorized_keys allows in front.
-bool is_public_key(const std::string& key) {
-  constexpr size_t kLongestKey = 16384;
-  if (key.size() > kLongestKey || printable(key) != key || key.find('\n') != std::string::npos) return false;
-  const Strings words = split_nonempty(key, ' ');
-  if (words.size() < 2 || !is_word(words[0], "-@.") || !is_word(words[1], "+/=")) return false;
-  return (words[0].starts_with("ssh-") || words[0].starts_with("ecdsa-") || words[0].starts_with("sk-")) &&
-         words[1].starts_with("AAAA");
-}
-
 }  // namespace
 
 Faults validate(const model::Cluster& spec) {
@@ -234,24 +219,16 @@ Faults validate(const model::Cluster& spec) {
   check_mounts(spec, check);
   check_partitions(slurm, node_sets.ids(), check);
   check_settings(slurm, check);
+  check_accounting(spec, check);
   check_job_scripts(slurm_path("prologBashScripts"), slurm.prolog_bash_scripts(), check);
   check_job_scripts(slurm_path("epilogBashScripts"), slurm.epilog_bash_scripts(), check);
   return check.take_faults();
 }
 
 Faults validate_owner(const resolved::Owner& owner) {
-  constexpr std::array<std::string_view, 7> kSystemLogins{"root", "slurm",  "munge", "mysql",
-                                                          "sshd", "nobody", "daemon"};
   Checker check;
-  if (!is_login(owner.login())) {
-    check.fault("owner.login", fmt::format("{} must be a letter or _, then at most 31 letters, digits and _ . -",
-                                           quote(owner.login())));
-  } else if (std::ranges::find(kSystemLogins, owner.login()) != kSystemLogins.end()) {
-    check.fault("owner.login", fmt::format("{} is a system account of the cluster", quote(owner.login())));
-  }
-  if (!is_public_key(std::string(trim(owner.ssh_public_key())))) {
-    check.fault("owner.sshPublicKey", "must be one line of an OpenSSH public key, such as \"ssh-ed25519 AAAA...\"");
-  }
+  check_login_name("owner.login", owner.login(), check);
+  check_public_key("owner.sshPublicKey", owner.ssh_public_key(), check);
   return check.take_faults();
 }
 

@@ -93,9 +93,9 @@ void add_file(rpc::Orders& orders, const std::string& path, const std::string& c
   file.set_owner(owner);
 }
 
-void add_sshd(rpc::Orders& orders, const std::string& host_key) {
+void add_sshd(rpc::Orders& orders, const std::string& host_key, bool keys_in_homes) {
   const std::string configuration = fmt::format(R"(HostKey /etc/ssh/ssh_host_ed25519_key
-AuthorizedKeysFile {}/%u .ssh/authorized_keys
+AuthorizedKeysFile {}/%u{}
 PasswordAuthentication no
 KbdInteractiveAuthentication no
 PermitRootLogin no
@@ -104,7 +104,7 @@ MaxStartups 100:30:500
 PrintLastLog no
 Subsystem sftp internal-sftp
 )",
-                                                kAuthorizedKeysFolder);
+                                                kAuthorizedKeysFolder, keys_in_homes ? " .ssh/authorized_keys" : "");
   add_folder(orders, "/run/sshd", 0755);
   add_exclusive_folder(orders, kAuthorizedKeysFolder);
   add_file(orders, "/etc/ssh/ssh_host_ed25519_key", host_key, 0600);
@@ -159,10 +159,11 @@ void add_slurmdbd(rpc::Orders& orders, const std::string& configuration) {
   daemon.set_revision(fingerprint(configuration));
 }
 
-void add_slurmctld(rpc::Orders& orders, const std::string& revision) {
+void add_slurmctld(rpc::Orders& orders, const std::string& revision, const Strings& prepare_command) {
   add_folder(orders, slurm::kStateFolder, 0700, layout::kSlurmUid);
   rpc::Daemon& daemon = add_slurm_daemon(orders, {"slurmctld", "-D"}, layout::kSlurmUid, slurm::kControllerPort);
   daemon.add_after("slurmdbd");
+  daemon.mutable_prepare_command()->Assign(prepare_command.begin(), prepare_command.end());
   // Unlike `scontrol ping`, this fails when there is no answer.
   set_probe(daemon, {"sinfo", "-h", "-o", "%R"});
   daemon.set_revision(revision);

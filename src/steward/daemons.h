@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "base/text.h"
 #include "proto/agent.pb.h"
 #include "slurm/installation.h"
 
@@ -16,12 +17,13 @@ void add_file(rpc::Orders& orders, const std::string& path, const std::string& c
 
 inline constexpr const char* kAuthorizedKeysFolder = "/etc/ssh/authorized_keys.d";
 
-void add_sshd(rpc::Orders& orders, const std::string& host_key);
+// `keys_in_homes` also lets in the keys of ~/.ssh/authorized_keys, which root on any node can write.
+void add_sshd(rpc::Orders& orders, const std::string& host_key, bool keys_in_homes);
 // munged, or Slurm's own key with sackd where no Slurm daemon serves the commands.
 void add_authentication(rpc::Orders& orders, slurm::Auth auth, const std::string& key, bool has_slurm_daemon);
 void add_database(rpc::Orders& orders);
 void add_slurmdbd(rpc::Orders& orders, const std::string& configuration);
-void add_slurmctld(rpc::Orders& orders, const std::string& revision);
+void add_slurmctld(rpc::Orders& orders, const std::string& revision, const Strings& prepare_command);
 // `resumed` makes the node report its own start as its boot, which Slurm waits for.
 void add_slurmd(rpc::Orders& orders, const std::string& node, bool resumed, const std::string& revision);
 

@@ -2,7 +2,6 @@
 
 #include "base/json.h"
 #include "base/log.h"
-#include "slurm/accounting.h"
 #include "slurm/config.h"
 #include "steward/node_status.h"
 #include "steward/rebuilds.h"
@@ -38,6 +37,8 @@ void Loop::apply(const resolved::Cluster& cluster) {
     throw Error(ErrorKind::kConflict, fmt::format("the controller has generation {} of cluster {}, not an earlier one",
                                                   stored->generation(), stored->uid()));
   }
+  // A uid that cannot be had refuses the file before it is stored.
+  allocate_login_ids(state_, cluster);
   if (!stored || !same_message(*stored, cluster)) state_.save_cluster(State::kWanted, cluster);
   const int64_t ticket = ++applies_asked_;
   doorbell_.ring();
@@ -209,10 +210,11 @@ bool Loop::pass() {
   keeper_.commit();
   assign_orders();
 
-  if (seen.slurm && accounting_generation_ != book().cluster().generation()) {
-    slurm::ensure_administrator(book().cluster().owner().login());
-    accounting_generation_ = book().cluster().generation();
+  Strings running;
+  for (const auto& [name, presence] : seen.machines) {
+    if (presence == Presence::kRunning) running.push_back(name);
   }
+  accountant_.observe({rollout_.book(), &book().cluster()}, seen.slurm.has_value(), running);
   post(seen);
   return soon;
 }
@@ -220,9 +222,9 @@ bool Loop::pass() {
 void Loop::post(const Observation& seen) {
   rpc::ClusterStatus status;
   status.set_generation(book().cluster().generation());
-  status.set_slurm_ready(seen.slurm && accounting_generation_ == status.generation());
   status.set_slurm_release(book().installation().version);
   status.set_problem(rollout_.problem());
+  status.set_slurm_ready(accountant_.report(status) && seen.slurm);
   status.set_ssh_host_key(secrets_.ssh_host_public_key());
   for (const MachineSlot& slot : book().slots()) {
     const auto report = current_report(slot);

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 
+#include "steward/accounting/accountant.h"
 #include "steward/node_keeper.h"
 #include "steward/rollout.h"
 #include "steward/status_board.h"
@@ -21,6 +22,7 @@ class Loop {
   void apply(const resolved::Cluster& cluster);
   // From any thread. Waits, for a moment at most, until a pass that began after this call has been posted.
   void refresh();
+  Accountant& accountant() { return accountant_; }
 
  private:
   struct Observation {
@@ -54,8 +56,8 @@ class Loop {
   Doorbell& doorbell_;
   NodeKeeper keeper_;
   Rollout rollout_;
+  Accountant accountant_{state_, doorbell_};
 
-  int64_t accounting_generation_ = 0;
   bool homes_made_ = false;
   // By machine, then daemon.
   std::map<std::string, std::map<std::string, int>> restarts_;

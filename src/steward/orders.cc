@@ -5,17 +5,17 @@
 #include "base/crypto.h"
 #include "base/machine_layout.h"
 #include "providers/provider.h"
+#include "slurm/accounting_config.h"
 #include "slurm/config.h"
 #include "steward/daemons.h"
 
 namespace hostler::steward {
 namespace {
 
-void add_account(rpc::Orders& orders, const std::string& name, uint32_t uid, const std::string& home = {}) {
+void add_account(rpc::Orders& orders, const std::string& name, uint32_t uid) {
   rpc::Account& account = *orders.add_accounts();
   account.set_name(name);
   account.set_uid(uid);
-  account.set_home(home);
 }
 
 void add_job_scripts(rpc::Orders& orders, const std::string& kind,
@@ -61,15 +61,12 @@ std::string OrderBook::version(const MachineSlot& slot, const rpc::MachineRecord
                      slot.role == rpc::CONTROLLER ? !paused : record.admitted(), startup_revision(slot, record));
 }
 
-void OrderBook::add_accounts(rpc::Orders& orders) const {
+void OrderBook::add_accounts(rpc::Orders& orders, rpc::Role role) const {
   add_account(orders, "slurm", layout::kSlurmUid);
   add_account(orders, "munge", layout::kMungeUid);
   add_account(orders, "mysql", layout::kDatabaseUid);
   add_account(orders, "sshd", layout::kSshdUid);
-  const resolved::Owner& owner = cluster().owner();
-  add_account(orders, owner.login(), layout::kOwnerUid, "/home/" + owner.login());
-  add_file(orders, fmt::format("{}/{}", kAuthorizedKeysFolder, owner.login()), owner.ssh_public_key() + "\n", 0644);
-  add_file(orders, "/etc/sudoers.d/hostler", fmt::format("\"{}\" ALL=(ALL:ALL) NOPASSWD: ALL\n", owner.login()), 0440);
+  orders.MergeFrom(role == rpc::CONTROLLER ? controller_logins_ : node_logins_);
 }
 
 void OrderBook::add_slurm_files(rpc::Orders& orders, rpc::Role role) const {
@@ -93,7 +90,7 @@ rpc::Orders OrderBook::orders(const MachineSlot& slot, const rpc::MachineRecord&
   orders.set_startup_script(slot.group->startup_script());
   orders.set_startup_timeout_seconds(slot.group->startup_timeout_seconds());
   orders.set_startup_revision(startup_revision(slot, record));
-  add_accounts(orders);
+  add_accounts(orders, slot.role);
   add_file(orders, "/etc/hosts", hosts_, 0644);
   add_slurm_files(orders, slot.role);
   add_authentication(orders, installation().auth, inputs_.secrets.slurm_key(), slot.role != rpc::LOGIN);
@@ -101,9 +98,9 @@ rpc::Orders OrderBook::orders(const MachineSlot& slot, const rpc::MachineRecord&
     orders.set_make_homes(true);
     add_database(orders);
     add_slurmdbd(orders, slurm::slurmdbd_conf(cluster(), installation()));
-    if (!paused) add_slurmctld(orders, slurm_revision_);
+    if (!paused) add_slurmctld(orders, slurm_revision_, slurm::partition_qos_command(cluster()));
   }
-  add_sshd(orders, inputs_.secrets.ssh_host_private_key());
+  add_sshd(orders, inputs_.secrets.ssh_host_private_key(), slot.role != rpc::CONTROLLER);
   if (slot.role == rpc::COMPUTE && record.admitted()) add_slurmd(orders, slot.name, record.resumed(), slurm_revision_);
   return orders;
 }

@@ -7,6 +7,7 @@
 #include "proto/steward.pb.h"
 #include "slurm/installation.h"
 #include "spec/machines.h"
+#include "steward/logins.h"
 
 namespace hostler::steward {
 
@@ -19,6 +20,7 @@ class OrderBook {
     std::map<std::string, int> machine_numbers;
     rpc::Secrets secrets;
     slurm::Installation installation;
+    LoginIds login_ids;
   };
 
   explicit OrderBook(Inputs inputs);
@@ -40,7 +42,7 @@ class OrderBook {
   rpc::Orders orders(const MachineSlot& slot, const rpc::MachineRecord& record, bool paused) const;
 
  private:
-  void add_accounts(rpc::Orders& orders) const;
+  void add_accounts(rpc::Orders& orders, rpc::Role role) const;
   void add_slurm_files(rpc::Orders& orders, rpc::Role role) const;
 
   Inputs inputs_;
@@ -50,6 +52,8 @@ class OrderBook {
   std::string gres_conf_;
   std::string slurm_revision_;
   std::map<const resolved::MachineGroup*, std::string> revisions_;
+  rpc::Orders controller_logins_ = login_orders(cluster(), inputs_.login_ids, inputs_.secrets, true);
+  rpc::Orders node_logins_ = login_orders(cluster(), inputs_.login_ids, inputs_.secrets, false);
 };
 
 }  // namespace hostler::steward

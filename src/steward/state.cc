@@ -3,6 +3,7 @@
 #include <google/protobuf/util/time_util.h>
 
 #include "base/crypto.h"
+#include "base/error.h"
 #include "base/json.h"
 #include "base/log.h"
 #include "net/certificates.h"
@@ -21,6 +22,8 @@ Strings migrations() {
     CREATE TABLE numbers (series TEXT, name TEXT, number INTEGER NOT NULL, PRIMARY KEY (series, name)) STRICT;
     CREATE TABLE machines (name TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;
     CREATE TABLE events (id INTEGER PRIMARY KEY, microseconds INTEGER NOT NULL UNIQUE, event TEXT NOT NULL) STRICT;
+    CREATE TABLE rates (id INTEGER PRIMARY KEY, node_set TEXT NOT NULL, since INTEGER NOT NULL, price REAL NOT NULL,
+      cpus INTEGER NOT NULL, memory_mib INTEGER NOT NULL, gpus INTEGER NOT NULL, machines INTEGER NOT NULL) STRICT;
   )"};
 }
 
@@ -74,20 +77,84 @@ std::optional<resolved::Cluster> State::cluster(const char* which) {
 
 void State::save_cluster(const char* which, const resolved::Cluster& cluster) { set_value(which, to_json(cluster)); }
 
-std::map<std::string, int> State::allocate(const std::string& series, const Strings& names, int first) {
+void State::require_available(const std::string& series, const std::map<std::string, int>& stated) {
+  std::map<int, std::string> claimants;
+  for (const auto& [name, number] : stated) claimants[number] = name;
+  for (const Strings& row : database_.query("SELECT name, number FROM numbers WHERE series = ?", series)) {
+    const std::string& holder = row[0];
+    const int number = std::stoi(row[1]);
+    if (stated.contains(holder) && stated.at(holder) != number) {
+      throw Error(ErrorKind::kInvalid,
+                  fmt::format("{} has the {} {}, which cannot become {}", holder, series, number, stated.at(holder)));
+    }
+    if (claimants.contains(number) && claimants[number] != holder) {
+      throw Error(ErrorKind::kInvalid, fmt::format("{} cannot have the {} {}, which was given to {}", claimants[number],
+                                                   series, number, holder));
+    }
+  }
+}
+
+std::map<std::string, int> State::allocate(const std::string& series, const Strings& names, int first, int last,
+                                           const std::map<std::string, int>& stated) {
   std::map<std::string, int> numbers;
+  std::map<int, std::string> holders;
+  const auto give = [&](const std::string& name, int number) {
+    database_.query("INSERT INTO numbers VALUES (?, ?, ?)", series, name, number);
+    numbers[name] = number;
+    holders[number] = name;
+  };
   database_.transaction([&] {
-    int next = first;
     for (const Strings& row : database_.query("SELECT name, number FROM numbers WHERE series = ?", series)) {
       numbers[row[0]] = std::stoi(row[1]);
-      next = std::max(next, numbers[row[0]] + 1);
+      holders[numbers[row[0]]] = row[0];
     }
+    require_available(series, stated);
+    for (const auto& [name, number] : stated) {
+      if (!numbers.contains(name)) give(name, number);
+    }
+    int next = first;
     for (const std::string& name : names) {
-      if (numbers.emplace(name, next).second)
-        database_.query("INSERT INTO numbers VALUES (?, ?, ?)", series, name, next++);
+      if (numbers.contains(name)) continue;
+      while (holders.contains(next)) ++next;
+      if (next > last) throw Error(ErrorKind::kInvalid, fmt::format("no {} is left for {}", series, name));
+      give(name, next);
     }
   });
   return numbers;
+}
+
+std::set<std::string> State::marks(const std::string& series) {
+  const Strings lines = split_nonempty(value("marks." + series).value_or(""), '\n');
+  return {lines.begin(), lines.end()};
+}
+
+void State::set_marks(const std::string& series, const std::set<std::string>& marks) {
+  const std::string text = join(marks, "\n");
+  if (value("marks." + series).value_or("") != text) set_value("marks." + series, text);
+}
+
+RateHistory State::rates() {
+  RateHistory history;
+  for (const Strings& row :
+       database_.query("SELECT node_set, since, price, cpus, memory_mib, gpus, machines FROM rates ORDER BY id")) {
+    history[row[0]].push_back({std::stoll(row[1]), std::stod(row[2]), std::stoi(row[3]), std::stoi(row[4]),
+                               std::stoi(row[5]), std::stoi(row[6])});
+  }
+  return history;
+}
+
+int64_t State::rates_valid_until() { return std::stoll(value("rates_valid_until").value_or("0")); }
+
+void State::add_rates(const RateHistory& rates, int64_t valid_until) {
+  database_.transaction([&] {
+    for (const auto& [node_set, list] : rates) {
+      for (const Rate& rate : list) {
+        database_.query("INSERT INTO rates VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", node_set, rate.since,
+                        rate.price_per_hour, rate.cpus, rate.memory_mib, rate.gpus, rate.machines);
+      }
+    }
+    set_value("rates_valid_until", std::to_string(valid_until));
+  });
 }
 
 Records State::records() {

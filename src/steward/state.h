@@ -1,11 +1,14 @@
 #pragma once
 
+#include <climits>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "proto/steward.pb.h"
+#include "steward/accounting/rates.h"
 #include "store/database.h"
 
 namespace hostler::steward {
@@ -28,8 +31,20 @@ class State {
   std::optional<resolved::Cluster> cluster(const char* which);
   void save_cluster(const char* which, const resolved::Cluster& cluster);
 
-  // Each name's number in the series. A new name gets the next one from `first`; none is ever given twice.
-  std::map<std::string, int> allocate(const std::string& series, const Strings& names, int first);
+  // Each name's number in the series. A new name gets its `stated` one, or else the lowest from `first` to `last` that
+  // was never given. If one cannot be had, this throws kInvalid and gives none.
+  std::map<std::string, int> allocate(const std::string& series, const Strings& names, int first, int last = INT_MAX,
+                                      const std::map<std::string, int>& stated = {});
+  void require_available(const std::string& series, const std::map<std::string, int>& stated);
+
+  // A set of one-line texts, which is written only when it changes.
+  std::set<std::string> marks(const std::string& series);
+  void set_marks(const std::string& series, const std::set<std::string>& marks);
+
+  RateHistory rates();
+  // The last time at which the stored rates were known to hold.
+  int64_t rates_valid_until();
+  void add_rates(const RateHistory& rates, int64_t valid_until);
 
   Records records();
   // Together or not at all.

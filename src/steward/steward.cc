@@ -88,9 +88,17 @@ class DirectorService : public rpc::Steward::Service {
     return answer([&] { *reply = read_node_logs(*request, *board_.next({}, 5s), hub_, fleet_); });
   }
 
+  Status GetUsage(ServerContext*, const rpc::UsageRequest* request, rpc::Usage* reply) override {
+    return answer([&] {
+      require_slurm();
+      *reply = loop_.accountant().usage(*request);
+    });
+  }
+
  private:
   // The trial needs the accounts and the authentication daemon that the first generation brings.
   void check(const resolved::Cluster& cluster) const {
+    check_stated_uids(state_, cluster);
     if (!slurm::has_settings(cluster)) return;
     const bool prepared = poll_until(10s, [this] {
       const auto posting = board_.next({}, 0ms);

@@ -44,6 +44,7 @@ class Rebuilds : public testing::Test {
  protected:
   static OrderBook::Inputs inputs() {
     OrderBook::Inputs inputs{with_nodes(3)};
+    inputs.login_ids = {{"ada", 1000}};
     for (const MachineSlot& slot : machine_slots(inputs.cluster)) inputs.machine_numbers[slot.name] = 0;
     return inputs;
   }

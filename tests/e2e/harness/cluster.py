@@ -22,9 +22,9 @@ class Cluster:
     def machines(self, node_set, count):
         return [self.machine(f"{node_set}-{index}") for index in range(count)]
 
-    def ssh(self, command, node=None, **options):
+    def ssh(self, command, node=None, user=None, **options):
         __tracebackhide__ = True
-        flags = ["--node", node] if node else []
+        flags = (["--node", node] if node else []) + (["--user", user] if user else [])
         return self.workspace.hostler("ssh", self.name, *flags, "--", command, **options)
 
     def output(self, command, node=None, **options):

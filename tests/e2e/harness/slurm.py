@@ -12,9 +12,9 @@ class Slurm:
     def __init__(self, cluster):
         self._cluster = cluster
 
-    def submit(self, script, *options):
+    def submit(self, script, *options, user=None):
         command = shlex.join(["sbatch", "--parsable", *options, "--wrap", script])
-        return Job(self._cluster, self._cluster.output(command))
+        return Job(self._cluster, self._cluster.output(command, user=user))
 
     def start_waiting_job(self, *options):
         """A job whose tasks run, on all its nodes, until `release` is called."""
