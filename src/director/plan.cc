@@ -19,6 +19,24 @@ std::string home_storage(const resolved::Cluster& cluster) { return cluster.cont
   throw Error(ErrorKind::kInvalid, message, hint);
 }
 
+std::optional<api::Price> price_of(const resolved::Cluster& cluster) {
+  api::Price price;
+  for (const auto& set : cluster.node_sets()) {
+    price.set_static_per_hour(price.static_per_hour() + (set.price_per_hour() * set.static_count()));
+    price.set_most_per_hour(price.most_per_hour() +
+                            (set.price_per_hour() * (set.static_count() + set.dynamic_count())));
+  }
+  return price.most_per_hour() > 0 ? std::optional(price) : std::nullopt;
+}
+
+void add_prices(const resolved::Cluster* before, const resolved::Cluster& after, api::Plan& plan) {
+  const auto was = before != nullptr ? price_of(*before) : std::nullopt;
+  const auto is = price_of(after);
+  if (!was && !is) return;
+  if (before != nullptr) *plan.mutable_price_before() = was.value_or(api::Price());
+  *plan.mutable_price_after() = is.value_or(api::Price());
+}
+
 // The first way in which the update touches the job, if there is one.
 void add_job_effect(const rpc::Job& job, const NodeFates& fates, const resolved::Cluster& after, api::Plan& plan) {
   std::string cause;
@@ -94,6 +112,7 @@ api::Plan make_plan(const resolved::Cluster* before, const resolved::Cluster& af
   }
 
   const NodeFates fates = add_changes(before != nullptr ? *before : resolved::Cluster(), after, plan);
+  add_prices(before, after, plan);
   if (before == nullptr) return plan;
   if (slurm::revision(*before, {}) != slurm::revision(after, {})) {
     plan.add_restarts("slurmctld");

@@ -4,7 +4,9 @@
 
 #include "base/json.h"
 #include "base/time.h"
+#include "slurm/accounting_config.h"
 #include "slurm/hostlist.h"
+#include "spec/accounting_changes.h"
 #include "spec/machines.h"
 
 namespace hostler::director {
@@ -56,6 +58,7 @@ class Comparison {
     compare_scripts("prolog", before_.prolog_scripts(), after_.prolog_scripts());
     compare_scripts("epilog", before_.epilog_scripts(), after_.epilog_scripts());
     compare_settings();
+    compare_accounting();
     if (!is_new() && !same_message(before_.owner(), after_.owner()))
       add(Change::CHANGE, "login", after_.owner().login(), "new SSH key");
     if (plan_.changes().empty())
@@ -131,6 +134,7 @@ class Comparison {
     }
     Differences found;
     found.compare("config", settings_text(was->config()), settings_text(is.config()));
+    found.compare("pricePerHour", fmt::format("{}", was->price_per_hour()), fmt::format("{}", is.price_per_hour()));
     found.compare("suspendTime", format_duration(was->suspend_seconds()), format_duration(is.suspend_seconds()));
     found.compare("startupScriptTimeout", format_duration(was->startup_timeout_seconds()),
                   format_duration(is.startup_timeout_seconds()));
@@ -148,6 +152,7 @@ class Comparison {
         continue;
       }
       Differences found;
+      found.compare("access", join(slurm::partition_rules(*was), " "), join(slurm::partition_rules(is), " "));
       found.compare("node sets", join(was->node_set_ids(), ", "), join(is.node_set_ids(), ", "));
       found.compare("config", settings_text(was->config()), settings_text(is.config()));
       if (is_default && is.id() != before_.default_partition()) found.parts.emplace_back("now the default");
@@ -196,6 +201,17 @@ class Comparison {
         add(Change::CHANGE, "setting", is.key(), old.mapped() + " -> " + is.value());
     }
     for (const auto& [key, value] : old_values) add(Change::REMOVE, "setting", key, value);
+  }
+
+  void compare_accounting() {
+    for (const AccountingChange& change : accounting_changes(before_, after_)) {
+      // The owner of a new cluster is no news.
+      if (is_new() && change.kind == "user" && change.name == after_.owner().login()) continue;
+      add(change.action == AccountingChange::Action::kAdd      ? Change::ADD
+          : change.action == AccountingChange::Action::kChange ? Change::CHANGE
+                                                               : Change::REMOVE,
+          change.kind, change.name, change.detail);
+    }
   }
 
   struct Run {

@@ -67,6 +67,18 @@ TEST(Plan, NewScriptsRestartNoDaemon) {
   EXPECT_THAT(plan.restarts(), IsEmpty());
 }
 
+TEST(Plan, ShowsThePriceAndTheUsers) {
+  const resolved::Cluster before = with_set(R"("staticNodeCount": 2, "pricePerHour": 1.5)");
+  const api::Plan plan = make_plan(&before,
+                                   with_set(R"("staticNodeCount": 2, "maxDynamicNodeCount": 1, "pricePerHour": 2)", "",
+                                            R"("users": [{"name": "bob"}])"),
+                                   {});
+  EXPECT_THAT(changes(plan), ElementsAre("ADD nodes lab-a-2", "CHANGE node set a", "ADD user bob"));
+  EXPECT_EQ(plan.price_before().most_per_hour(), 3);
+  EXPECT_EQ(plan.price_after().static_per_hour(), 4);
+  EXPECT_EQ(plan.price_after().most_per_hour(), 6);
+}
+
 TEST(Plan, OnlyStorageThatTheClusterMadeCountsAsLostData) {
   const resolved::Cluster made = sample_cluster("", kScratch);
   const api::Plan plan = make_plan(&made, sample_cluster(""), {});

@@ -34,6 +34,10 @@ TEST(Settings, WarnsWhereOneCancelsAnother) {
   EXPECT_THAT(warnings(R"("config": {"SelectTypeParameters": "CR_CPU_Memory", "PrologFlags": "NoHold"})"), IsEmpty());
   EXPECT_THAT(warnings(R"("config": {"selectTypeParameters": "CR_Core"})"),
               ElementsAre(HasSubstr("memory scheduling")));
+  EXPECT_THAT(setting_warnings(sample_cluster(
+                  R"("config": {"AccountingStorageEnforce": "qos"})",
+                  R"("accounting": {"accounts": [{"name": "a", "budget": {"amount": 5, "period": "DAY"}}]})")),
+              ElementsAre(HasSubstr("cancels every limit"), HasSubstr("never spent")));
   EXPECT_THAT(warnings(R"("config": {"PrologFlags": "DeferBatch,NoHold"})"),
               ElementsAre(HasSubstr("cancels DeferBatch")));
   EXPECT_THAT(warnings(R"("nodeSets": [{"id": "a", "computeId": "small", "suspendTime": "9s"}])"),

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "spec/defaults.h"
+#include "spec/limits.h"
 #include "spec/settings.h"
 
 namespace hostler {
@@ -34,10 +35,43 @@ void warn_of_cluster(const resolved::Cluster& cluster, Strings& warnings) {
   }
 }
 
+void warn_of_accounting(const resolved::Cluster& cluster, Strings& warnings) {
+  if (!cluster.has_accounting()) return;
+  const Settings& config = cluster.config();
+  const bool enforces =
+      has_word(config, "AccountingStorageEnforce", "safe") || has_word(config, "AccountingStorageEnforce", "all");
+  if (lacks_word(config, "AccountingStorageEnforce", "limits") && !enforces) {
+    warnings.emplace_back("AccountingStorageEnforce without limits cancels every limit and budget.");
+  }
+  if (has_word(config, "PriorityType", "basic")) {
+    warnings.emplace_back("PriorityType priority/basic cancels fair share and the priorities of QOS and accounts.");
+  }
+  for (const resolved::Qos& qos : cluster.accounting().qos()) {
+    if (limits_from(qos.limits()).contains("preempt") && lacks_word(config, "PreemptType", "qos")) {
+      warnings.push_back(
+          fmt::format("A PreemptType other than preempt/qos cancels the preempt of QOS {}.", qos.name()));
+    }
+  }
+  const bool priced =
+      std::ranges::any_of(cluster.node_sets(), [](const auto& set) { return set.price_per_hour() > 0; });
+  for (const resolved::Account& account : cluster.accounting().accounts()) {
+    if (account.budget().amount() > 0 && !priced) {
+      warnings.push_back(
+          fmt::format("The budget of account {} is never spent: no node set has a pricePerHour.", account.name()));
+    }
+  }
+}
+
 void warn_of_partition(const resolved::Cluster& cluster, const resolved::Partition& partition, Strings& warnings) {
   const Settings& config = partition.config();
   if (find_setting(config, "DefMemPerCPU") && find_setting(config, "DefMemPerNode")) {
     warnings.push_back(fmt::format("In partition {}, DefMemPerCPU cancels DefMemPerNode.", partition.id()));
+  }
+  if (!partition.allow_accounts().empty() && find_setting(config, "DenyAccounts")) {
+    warnings.push_back(fmt::format("In partition {}, allowAccounts cancels DenyAccounts.", partition.id()));
+  }
+  if (!partition.allow_qos().empty() && find_setting(config, "DenyQos")) {
+    warnings.push_back(fmt::format("In partition {}, allowQos cancels DenyQos.", partition.id()));
   }
   if (lacks_word(config, "PreemptMode", "off") && has_word(cluster.config(), "PreemptType", "none")) {
     warnings.push_back(
@@ -50,6 +84,7 @@ void warn_of_partition(const resolved::Cluster& cluster, const resolved::Partiti
 Strings setting_warnings(const resolved::Cluster& cluster) {
   Strings warnings;
   warn_of_cluster(cluster, warnings);
+  warn_of_accounting(cluster, warnings);
   for (const resolved::Partition& partition : cluster.partitions()) warn_of_partition(cluster, partition, warnings);
   for (const resolved::MachineGroup& set : cluster.node_sets()) {
     if (set.dynamic_count() == 0 && set.suspend_seconds() != kDefaultSuspendSeconds) {

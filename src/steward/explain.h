@@ -22,6 +22,7 @@ struct JobFacts {
   const resolved::Cluster& cluster;
   std::vector<slurm::LimitUse> limits;
   std::vector<NodeFacts> nodes;
+  std::vector<rpc::BudgetStatus> budgets;
 };
 
 // The nodes that the job has or could get, and that are not simply in service or last failed to come up. Failed ones

@@ -44,6 +44,10 @@ const std::vector<Meaning>& meanings() {
       {"NodeDown", "a node that it needs is down", ""},
       {"InvalidAccount", "its user is no longer in its account",
        "Put the account back in the file, or cancel the job."},
+      {"AccountNotAllowed", "its partition does not allow its account",
+       "Use another partition, or change its allowAccounts in the file."},
+      {"Job's account not permitted", "its partition does not allow its account",
+       "Use another partition, or change its allowAccounts in the file."},
       {"InvalidQOS", "its user may no longer use its QOS", "Allow the QOS in the file, or cancel the job."},
       {"JobArrayTaskLimit", "its array runs as many tasks as it may", ""},
       {"Licenses", "the licences that it needs are in use", ""},
@@ -68,6 +72,26 @@ std::string request_for(const slurm::LimitUse& limit, const slurm::JobDetail& jo
     if (item.starts_with(limit.resource + "=")) return item;
   }
   return limit.resource.empty() ? "one more" : job.tres;
+}
+
+// A spent budget is enforced as a limit of 0 on the job's account or one above it.
+bool explain_budget(const JobFacts& facts, rpc::Explanation& answer) {
+  if (!facts.job.reason.starts_with("AssocGrp") && facts.job.reason != "None") return false;
+  const auto spent = std::ranges::find_if(facts.budgets, [&](const rpc::BudgetStatus& budget) {
+    return budget.exhausted() &&
+           std::ranges::count(facts.limits, "account " + budget.account(), &slurm::LimitUse::owner) > 0;
+  });
+  if (spent == facts.budgets.end()) return false;
+  answer.set_summary(fmt::format("Job {} of {} waits: account {} has spent its budget.", facts.job.id, facts.job.user,
+                                 spent->account()));
+  answer.add_details(fmt::format("It has spent {:.2f} of {:.2f} {}.", spent->spent(), spent->amount(),
+                                 spent->has_period_end() ? "this " + spent->period() : "in all"));
+  answer.set_remedy(
+      spent->has_period_end()
+          ? fmt::format("It starts with the next period, at {}, or when you raise the amount in the file and deploy.",
+                        format_time(spent->period_end().seconds()))
+          : "It starts when you raise the amount in the file and deploy.");
+  return true;
 }
 
 bool explain_limits(const JobFacts& facts, rpc::Explanation& answer) {
@@ -169,7 +193,7 @@ rpc::Explanation explain_job(const JobFacts& facts) {
   answer.set_state(job.state);
   if (job.reason != "None") answer.set_slurm_reason(job.reason);
   if (job.state == "PENDING") {
-    if (explain_limits(facts, answer)) return answer;
+    if (explain_budget(facts, answer) || explain_limits(facts, answer)) return answer;
     explain_waiting(facts, answer);
   } else if (job.state == "CONFIGURING") {
     answer.set_summary(

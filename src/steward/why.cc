@@ -32,6 +32,7 @@ rpc::Explanation why(const std::string& subject, const StatusBoard::Posting& pos
   const auto job = slurm::read_job(subject);
   if (!job) throw Error(ErrorKind::kNotFound, "Slurm knows no job " + subject);
   JobFacts facts{.job = *job, .cluster = cluster};
+  facts.budgets.assign(posting.status.budgets().begin(), posting.status.budgets().end());
   if (job->state == "PENDING") facts.limits = slurm::read_limits(*job);
   for (const rpc::Node* node : nodes_that_matter(*job, posting.status, cluster, posting.records)) {
     // Only the first is told in full, and asking an agent takes time.

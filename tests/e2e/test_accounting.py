@@ -64,10 +64,13 @@ def test_a_job_over_a_limit_waits_until_the_file_raises_it(campus):
     campus.slurm.submit("true", "--gres=gpu:1", user="test_user").await_state("COMPLETED")
     job = campus.slurm.submit("true", "--gres=gpu:2", user="test_user")
     wait_until_equal("the reason", lambda: job.queued("Reason"), "QOSMaxGRESPerUser")
+    answer = campus.workspace.hostler("why", "campus", job.id).stdout
+    assert "QOS example1 has maxTresPerUser gres/gpu=1, with 0 in use; the job asks for gres/gpu=2" in answer
 
     spec = campus_spec()
     spec["accounting"]["qos"][0]["maxTresPerUser"] = "cpu=2,gres/gpu=2"
-    campus.workspace.deploy(spec)
+    plan = campus.workspace.deploy(spec).deploy_output
+    assert "~ qos  example1" in plan and "Restarts" not in plan
 
     # Slurm's own next pass may be a minute away.
     wait_until_equal("the job", job.state, "COMPLETED", timeout=15)
