@@ -7,7 +7,8 @@ from rig.benchmark import Benchmark
 from rig.workspace import Workspace
 
 JOBS = 1000
-NODES = 4
+# With fewer, both sides would only wait for the scheduler, which starts batch jobs once a second.
+NODES = 32
 SLOWEST_RATE = 0.8
 
 

@@ -44,6 +44,8 @@ pid-file=/run/mysqld/mysqld.pid
 skip-networking
 innodb-log-file-size=8M
 innodb-buffer-pool-size=32M
+innodb-temp-data-file-path=ibtmp1:3M:autoextend
+innodb-file-per-table=0
 innodb-lock-wait-timeout=900
 key-buffer-size=64K
 aria-pagecache-buffer-size=1M
@@ -51,21 +53,26 @@ aria-pagecache-buffer-size=1M
                      fmt::arg("home", kDatabaseHome), fmt::arg("socket", kDatabaseSocket));
 }
 
-// Built aside, so that the data folder is whole or absent. Over half of mariadb-install-db's time goes to help texts
-// and views that slurmdbd never reads, so where its scripts are known only the system tables are made.
+// Built in memory and then aside, so that the data folder is whole or absent. Over half of mariadb-install-db's time
+// goes to help texts and views that slurmdbd never reads, so where its scripts are known only the system tables are
+// made.
 std::string database_installer() {
   return fmt::format(R"(set -e
 cd {home}
 [ ! -d data ] || exit 0
-rm -rf new
+draft=/run/mysqld/new
+rm -rf new $draft
 tables=/usr/share/mysql/mysql_system_tables
 if [ -r $tables.sql ]; then
-  mkdir new
+  mkdir $draft
   printf "CREATE DATABASE mysql;\nUSE mysql;\nSET @auth_root_socket='root';\n" | cat - $tables.sql "$tables"_data.sql |
-    mariadbd --defaults-file={options} --datadir={home}/new --bootstrap --silent-startup
+    mariadbd --defaults-file={options} --datadir=$draft --bootstrap --silent-startup
 else
-  mariadb-install-db --defaults-file={options} --datadir={home}/new --skip-test-db --skip-name-resolve
+  mariadb-install-db --defaults-file={options} --datadir=$draft --skip-test-db --skip-name-resolve
 fi
+rm -f $draft/ibtmp1
+mv $draft new
+find new -type f -exec sync {{}} +
 mv new data
 )",
                      fmt::arg("home", kDatabaseHome), fmt::arg("options", kDatabaseOptions));

@@ -32,6 +32,8 @@ void enter_cluster(const ClusterFolder& folder, const rpc::HolderSettings& setti
   mount_filesystem("tmpfs", "/run", 0, "mode=755");
   for (const auto& [source, target] : binds) bind_folder(source, target);
   mount_filesystem("proc", "/proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, "");
+  // Where the caller is mapped, runc could make cgroups in the caller's name, and would leave them behind.
+  make_read_only("/sys/fs/cgroup");
   fs::current_path("/");
 }
 

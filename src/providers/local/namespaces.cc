@@ -73,6 +73,12 @@ void bind_folder(const Fd& source, const fs::path& target) {
   checked(mount(path.c_str(), target.c_str(), nullptr, MS_BIND | MS_REC, nullptr), "bind a folder");
 }
 
+void make_read_only(const fs::path& mount_point) {
+  mount_attr change{.attr_set = MOUNT_ATTR_RDONLY};
+  checked(mount_setattr(AT_FDCWD, mount_point.c_str(), AT_RECURSIVE, &change, sizeof(change)),
+          "make a mount read-only");
+}
+
 void mount_overlay(const fs::path& base, const fs::path& disk, const fs::path& target) {
   for (const fs::path& folder : {disk / "changes", disk / "work", target}) fs::create_directories(folder);
   // Without `volatile`, each unmount would flush the host's whole file system.
@@ -97,6 +103,7 @@ void try_namespaces(const fs::path& folder) {
                                         fs::current_path(folder);
                                         become_namespace_root();
                                         mount_filesystem("proc", "/proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, "");
+                                        make_read_only("/sys/fs/cgroup");
                                         fs::create_directory("base");
                                         mount_overlay("base", "disk", "root");
                                       }),

@@ -19,6 +19,8 @@ void become_namespace_root();
 
 void mount_filesystem(const std::string& type, const fs::path& target, unsigned long flags, const std::string& options);
 void bind_folder(const Fd& source, const fs::path& target);
+// With all the mounts below it.
+void make_read_only(const fs::path& mount_point);
 // The disk folder takes the changes. Nothing on it is meant to survive a crash.
 void mount_overlay(const fs::path& base, const fs::path& disk, const fs::path& target);
 

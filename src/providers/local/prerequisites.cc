@@ -76,7 +76,7 @@ api::Finding check_namespaces(const HostFacts& host, const CheckScope& scope) {
     if (apparmor)
       return make_finding(check, false, "AppArmor keeps hostler from using them", apparmor_remedy(host.program));
     return make_finding(check, false, error.what(),
-                        "Use Linux 5.11 or later outside a container, with HOSTLER_HOME on a local file system.");
+                        "Use Linux 5.12 or later outside a container, with HOSTLER_HOME on a local file system.");
   }
 }
 

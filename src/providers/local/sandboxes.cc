@@ -18,6 +18,8 @@
 namespace hostler::local {
 namespace {
 
+// Each sandbox has a runc state folder of its own, so one id serves all.
+constexpr const char* kRuncId = "hostler-sandbox";
 constexpr const char* kHostSudo = "/usr/bin/sudo";
 
 fs::path scratch(const char* name) { return fs::path(kHolderScratch) / name; }
@@ -42,8 +44,8 @@ struct Sandbox {
   void remove() const {
     if (auto running = process()) running->stop(0ms);
     // runc knows of a sandbox whose making was cut short.
-    if (!fs::exists(bundle / "process") && fs::exists(bundle / "runc/machine")) {
-      run({.argv = {"runc", "--root", bundle / "runc", "--rootless=true", "delete", "--force", "machine"}});
+    if (!fs::exists(bundle / "process") && fs::exists(bundle / "runc" / kRuncId)) {
+      run({.argv = {"runc", "--root", bundle / "runc", "--rootless=true", "delete", "--force", kRuncId}});
     }
     umount2((bundle / "root").c_str(), MNT_DETACH);
     fs::remove_all(disk);
@@ -112,7 +114,7 @@ void start(const Sandbox& sandbox, const rpc::MachineRequest& request) {
   // Without --no-new-keyring, the 201st sandbox fails on the kernel's key quota.
   Process runc = Process::spawn_logged(
       {.argv = {"runc", "--root", sandbox.bundle / "runc", "--rootless=true", "run", "--detach", "--no-new-keyring",
-                "--bundle", sandbox.bundle, "--pid-file", sandbox.bundle / "pid", "machine"}},
+                "--bundle", sandbox.bundle, "--pid-file", sandbox.bundle / "pid", kRuncId}},
       sandbox.console());
   if (!runc.wait(120s)) runc.kill_group();
   // The sandbox has its own copy, and every later one would copy this too.

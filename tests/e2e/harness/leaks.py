@@ -56,6 +56,7 @@ def check_nothing_left(cluster, its_processes):
         "processes": [process for process in its_processes if process.runs()],
         "mounts": mounts_naming(cluster.uid),
         "files": files_of(cluster),
+        "cgroups": [folder for folder, _, _ in os.walk("/sys/fs/cgroup") if folder.endswith("/hostler-sandbox")],
     }
     if any(left.values()):
         raise AssertionError(f"delete left some of {cluster.name}: {left}")
