@@ -1,6 +1,7 @@
 #include "agent/probe.h"
 
-#include <fmt/core.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/process.h"
@@ -9,9 +10,14 @@
 namespace hostler::agent {
 namespace {
 
-// Read from the kernel's table: a connection that says nothing would put an error in the daemon's log.
+// A connection that says nothing would put an error in the daemon's log, and reading /proc/net/tcp walks the whole
+// host's table. With SO_REUSEADDR, which the daemons set too, a bind fails only on a listener, and hinders none.
 bool listens(uint32_t port) {
-  return read_file("/proc/net/tcp").find(fmt::format(":{:04X} 00000000:0000 0A", port)) != std::string::npos;
+  const Fd probe(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const int on = 1;
+  setsockopt(probe.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
+  const sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(port)};
+  return bind(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) < 0 && errno == EADDRINUSE;
 }
 
 bool accepts(const std::string& socket, bool greets) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "agent/on_demand.h"
 #include "agent/probe.h"
 #include "base/error.h"
 #include "base/log.h"
@@ -39,6 +40,10 @@ Duration Supervisor::advance(const std::vector<rpc::Daemon>& ordered) {
   Duration sleep = kIdle;
   for (const rpc::Daemon& daemon : ordered) {
     State& state = states_[daemon.name()];
+    if (served_on_demand_.contains(daemon.name())) {
+      state.answers = true;
+      continue;
+    }
     if (state.process && state.process->wait(0ms)) note_end(daemon, state, state.process->exit_description());
     const bool may_start =
         std::ranges::all_of(daemon.after(), [this](const auto& name) { return states_[name].answers; });
@@ -74,6 +79,12 @@ void Supervisor::start(const rpc::Daemon& daemon, State& state) {
   state.started = Clock::now();
   const std::optional<uid_t> uid = daemon.uid() == 0 ? std::nullopt : std::optional(daemon.uid());
   try {
+    if (daemon.on_demand()) {
+      serve_on_demand(daemon, output_file(daemon));
+      served_on_demand_.insert(daemon.name());
+      state.answers = true;
+      return;
+    }
     if (daemon.keeps_own_log()) {
       fs::remove(output_file(daemon));
       const Fd own_log = open_file(log_folder_ / (daemon.name() + ".log"), O_WRONLY | O_CREAT, 0640);

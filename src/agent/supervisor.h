@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -46,6 +47,7 @@ class Supervisor {
   fs::path run_folder_;
   fs::path log_folder_;
   std::map<std::string, State> states_;
+  std::set<std::string> served_on_demand_;
 };
 
 }  // namespace hostler::agent

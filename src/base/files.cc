@@ -47,12 +47,11 @@ void write_all(int fd, std::string_view data) {
 std::string read_file(const fs::path& path, size_t limit) { return read_all(open_file(path, O_RDONLY).get(), limit); }
 
 std::optional<std::string> read_file_if_present(const fs::path& path) {
-  try {
-    return read_file(path);
-  } catch (const Error& error) {
-    if (error.kind() == ErrorKind::kNotFound) return std::nullopt;
-    throw;
-  }
+  // Not by catching: a static program's first exception costs it milliseconds, and every agent starts here.
+  const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (file) return read_all(file.get());
+  if (errno != ENOENT) throw_errno("open " + path.string());
+  return std::nullopt;
 }
 
 std::string tail_file(const fs::path& path, size_t lines) {

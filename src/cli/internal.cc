@@ -1,4 +1,6 @@
+#include <absl/synchronization/mutex.h>
 #include <fmt/core.h>
+#include <malloc.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -45,6 +47,8 @@ int internal(const Strings& arguments) {
   const std::string role = arguments.empty() ? "" : arguments.front();
   const auto argument = [&](size_t index) { return arguments.at(index); };
   umask(022);
+  // Debian's Abseil traces every lock of gRPC's, as a debug build does.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   if (role == "director") {
     api::run_director({argument(1)});
   } else if (role == "launch") {
@@ -56,6 +60,8 @@ int internal(const Strings& arguments) {
   } else if (role == "try-namespaces") {
     local::try_namespaces(argument(1));
   } else if (role == "agent" || role == "controller-agent") {
+    // gRPC's threads would each set up a heap.
+    mallopt(M_ARENA_MAX, 1);
     run_as_init([&] { agent::run_agent(role == "controller-agent"); });
   } else if (role == "steward") {
     allow_many_files();

@@ -60,6 +60,17 @@ Fd connect_unix(const fs::path& path) {
   return connection;
 }
 
+Fd listen_tcp(uint16_t port) {
+  const std::string action = fmt::format("listen on port {}", port);
+  const sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(port)};
+  Fd listener = stream_socket(AF_INET);
+  const int on = 1;
+  setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
+  checked(bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)), action);
+  checked(listen(listener.get(), SOMAXCONN), action);
+  return listener;
+}
+
 Fd connect_tcp(const std::string& ipv4_address, uint16_t port, Duration limit) {
   sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(port)};
   if (inet_pton(AF_INET, ipv4_address.c_str(), &address.sin_addr) != 1) {

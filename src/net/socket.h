@@ -24,6 +24,7 @@ class ShortPath {
 Fd listen_unix(const fs::path& path, mode_t mode);
 // Empty if nothing listens there.
 Fd connect_unix(const fs::path& path);
+Fd listen_tcp(uint16_t port);
 Fd connect_tcp(const std::string& ipv4_address, uint16_t port, Duration limit);
 
 // Accepts for ever, and gives each connection a thread. What a handler throws is logged.

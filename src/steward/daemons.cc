@@ -100,8 +100,9 @@ void add_file(rpc::Orders& orders, const std::string& path, const std::string& c
   file.set_owner(owner);
 }
 
-void add_sshd(rpc::Orders& orders, const std::string& host_key, bool keys_in_homes) {
-  const std::string configuration = fmt::format(R"(HostKey /etc/ssh/ssh_host_ed25519_key
+void add_sshd(rpc::Orders& orders, const std::string& host_key, rpc::Role role) {
+  const std::string configuration =
+      fmt::format(R"(HostKey /etc/ssh/ssh_host_ed25519_key
 AuthorizedKeysFile {}/%u{}
 PasswordAuthentication no
 KbdInteractiveAuthentication no
@@ -111,21 +112,24 @@ MaxStartups 100:30:500
 PrintLastLog no
 Subsystem sftp internal-sftp
 )",
-                                                kAuthorizedKeysFolder, keys_in_homes ? " .ssh/authorized_keys" : "");
+                  kAuthorizedKeysFolder, role == rpc::CONTROLLER ? "" : " .ssh/authorized_keys");
   add_folder(orders, "/run/sshd", 0755);
   add_exclusive_folder(orders, kAuthorizedKeysFolder);
   add_file(orders, "/etc/ssh/ssh_host_ed25519_key", host_key, 0600);
   add_file(orders, "/etc/ssh/sshd_config", configuration, 0644);
-  rpc::Daemon& daemon = add_daemon(orders, "sshd", {"sshd", "-D", "-e"});
+  // Compute nodes are many, and seldom logged in to.
+  const bool on_demand = role == rpc::COMPUTE;
+  rpc::Daemon& daemon = add_daemon(orders, "sshd", {"sshd", on_demand ? "-i" : "-D", "-e"});
+  daemon.set_on_demand(on_demand);
   daemon.set_port(layout::kSshPort);
   daemon.set_aids_debugging(true);
   daemon.set_revision(fingerprint(configuration));
 }
 
-void add_authentication(rpc::Orders& orders, slurm::Auth auth, const std::string& key, bool has_slurm_daemon) {
+void add_authentication(rpc::Orders& orders, slurm::Auth auth, const std::string& key, rpc::Role role) {
   if (auth == slurm::Auth::kSlurm) {
     add_file(orders, fmt::format("{}/slurm.key", slurm::kConfigFolder), key, 0600, layout::kSlurmUid);
-    if (has_slurm_daemon) return;
+    if (role != rpc::LOGIN) return;
     add_folder(orders, slurm::kPidFolder, 0755, layout::kSlurmUid);
     add_daemon(orders, "sackd", {"sackd", "-D"}, layout::kSlurmUid).set_socket("/run/slurm/sack.socket");
     return;
@@ -136,7 +140,7 @@ void add_authentication(rpc::Orders& orders, slurm::Auth auth, const std::string
   add_file(orders, "/etc/munge/munge.key", key, 0600, layout::kMungeUid);
   rpc::Daemon& daemon = add_daemon(orders, "munged", {"munged", "--foreground"}, layout::kMungeUid);
   daemon.set_socket("/run/munge/munge.socket.2");
-  set_probe(daemon, {"munge", "--no-input"});
+  if (role == rpc::CONTROLLER) set_probe(daemon, {"munge", "--no-input"});
 }
 
 void add_database(rpc::Orders& orders) {

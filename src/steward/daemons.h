@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "proto/agent.pb.h"
+#include "proto/machine.pb.h"
 #include "slurm/installation.h"
 
 // How each daemon is set up, started and probed. Each function adds one to a machine's orders.
@@ -17,10 +18,10 @@ void add_file(rpc::Orders& orders, const std::string& path, const std::string& c
 
 inline constexpr const char* kAuthorizedKeysFolder = "/etc/ssh/authorized_keys.d";
 
-// `keys_in_homes` also lets in the keys of ~/.ssh/authorized_keys, which root on any node can write.
-void add_sshd(rpc::Orders& orders, const std::string& host_key, bool keys_in_homes);
+// The controller lets in no key of ~/.ssh/authorized_keys, which root on any node can write.
+void add_sshd(rpc::Orders& orders, const std::string& host_key, rpc::Role role);
 // munged, or Slurm's own key with sackd where no Slurm daemon serves the commands.
-void add_authentication(rpc::Orders& orders, slurm::Auth auth, const std::string& key, bool has_slurm_daemon);
+void add_authentication(rpc::Orders& orders, slurm::Auth auth, const std::string& key, rpc::Role role);
 void add_database(rpc::Orders& orders);
 void add_slurmdbd(rpc::Orders& orders, const std::string& configuration);
 void add_slurmctld(rpc::Orders& orders, const std::string& revision, const Strings& prepare_command);

@@ -24,7 +24,7 @@ NodeKeeper::NodeKeeper(State& state, const rpc::Secrets& secrets, Fleet& fleet, 
       hub_(hub),
       loop_(loop),
       records_(state.records()),
-      workers_(std::max(4U, std::thread::hardware_concurrency())) {
+      workers_(std::max(6U, std::thread::hardware_concurrency())) {
   for (const auto& [name, record] : records_) {
     if (!record.identity().empty()) hub_.admit(record.identity());
   }

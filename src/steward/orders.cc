@@ -93,14 +93,14 @@ rpc::Orders OrderBook::orders(const MachineSlot& slot, const rpc::MachineRecord&
   add_accounts(orders, slot.role);
   add_file(orders, "/etc/hosts", hosts_, 0644);
   add_slurm_files(orders, slot.role);
-  add_authentication(orders, installation().auth, inputs_.secrets.slurm_key(), slot.role != rpc::LOGIN);
+  add_authentication(orders, installation().auth, inputs_.secrets.slurm_key(), slot.role);
   if (slot.role == rpc::CONTROLLER) {
     orders.set_make_homes(true);
     add_database(orders);
     add_slurmdbd(orders, slurm::slurmdbd_conf(cluster(), installation()));
     if (!paused) add_slurmctld(orders, slurm_revision_, slurm::partition_qos_command(cluster()));
   }
-  add_sshd(orders, inputs_.secrets.ssh_host_private_key(), slot.role != rpc::CONTROLLER);
+  add_sshd(orders, inputs_.secrets.ssh_host_private_key(), slot.role);
   if (slot.role == rpc::COMPUTE && record.admitted()) add_slurmd(orders, slot.name, record.resumed(), slurm_revision_);
   return orders;
 }
