@@ -77,7 +77,7 @@ void Loop::run() {
     // However many reports come, a large cluster's passes leave most of the time to its machines.
     const auto took = Clock::now() - start;
     if (rollout_.book() && book().slots().size() > 32)
-      std::this_thread::sleep_for(std::min<Clock::duration>(3 * took, 1s));
+      std::this_thread::sleep_for(std::min<Clock::duration>(3 * took, took + 250ms));
     doorbell_.sleep(soon ? 20ms : 2s);
   }
 }

@@ -114,7 +114,9 @@ void start(const Sandbox& sandbox, const rpc::MachineRequest& request) {
   // Without --no-new-keyring, the 201st sandbox fails on the kernel's key quota.
   Process runc = Process::spawn_logged(
       {.argv = {"runc", "--root", sandbox.bundle / "runc", "--rootless=true", "run", "--detach", "--no-new-keyring",
-                "--bundle", sandbox.bundle, "--pid-file", sandbox.bundle / "pid", kRuncId}},
+                "--bundle", sandbox.bundle, "--pid-file", sandbox.bundle / "pid", kRuncId},
+       // It is gone in milliseconds, so Go's threads and collector only cost.
+       .env = {"GOMAXPROCS=1", "GOGC=off"}},
       sandbox.console());
   if (!runc.wait(120s)) runc.kill_group();
   // The sandbox has its own copy, and every later one would copy this too.
