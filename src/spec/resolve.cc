@@ -54,6 +54,9 @@ resolved::Storage storage_of(const model::StorageResourceConfig& config) {
       return make_storage(Storage::LUSTRE, config.new_lustre().lustre(), false);
     case model::StorageResourceConfig::kExistingLustre:
       return make_storage(Storage::LUSTRE, config.existing_lustre().lustre(), true);
+    case model::StorageResourceConfig::kExistingNfs:
+      return make_storage(Storage::NFS,
+                          config.existing_nfs().server_ip_address() + ":" + config.existing_nfs().remote_mount(), true);
     case model::StorageResourceConfig::CONFIG_NOT_SET:
       break;
   }
