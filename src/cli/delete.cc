@@ -30,6 +30,7 @@ int remove(const Options& options) {
   const Client client;
   const std::string& name = options.cluster;
   remark(consequences(client.get<api::Cluster>(cluster_path(name), {{"storedOnly", "true"}}), options.keep_storage));
+  if (options.dry_run) return 0;
   if (!options.approved) {
     const auto answer = ask("Type the cluster's name to delete it:");
     if (answer != name) {

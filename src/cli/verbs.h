@@ -13,6 +13,8 @@ enum class Format { kTable, kJson, kYaml };
 struct Options {
   Format format = Format::kTable;
   std::string cluster;
+  // The project is among the overrides.
+  std::string location;
   bool approved = false;
   bool async = false;
   // 0 for none.

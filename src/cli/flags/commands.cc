@@ -1,0 +1,12 @@
+#include "cli/flags/flags.h"
+
+namespace hostler::cli {
+
+void add_commands(const Flags& program) {
+  add_file_commands(program);
+  add_reading_commands(program);
+  add_access_commands(program);
+  add_delete_command(program);
+}
+
+}  // namespace hostler::cli

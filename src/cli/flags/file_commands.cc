@@ -1,0 +1,50 @@
+#include "cli/flags/flags.h"
+
+namespace hostler::cli {
+namespace {
+
+void add_input(const Flags& command) {
+  Options& options = command.options();
+  command.required_text("FILE", options.file, "", "The cluster file, or - for standard input");
+  command.text("--name", options.overrides.name, "NAME", "Name the cluster this, whatever the file says");
+  command.text("--provider", options.overrides.provider, "NAME", "Where it runs: local (the default)");
+  command.text("--project", options.overrides.project, "ID", "The Google Cloud project");
+  command.text("--zone", options.overrides.zone, "ZONE", "The zone of machines that name none");
+  command.toggle("--skip-scripts", options.skip_scripts, "Leave out the start-up scripts");
+}
+
+}  // namespace
+
+void add_file_commands(const Flags& program) {
+  Options& options = program.options();
+  const Flags apply =
+      program.command("deploy", deploy, "Create or update a cluster from a file",
+                      "Shows the plan and asks. Deploying an unchanged file finishes what an earlier try left\n"
+                      "undone. --timeout and Ctrl-C end the waiting, not the request.\n\n"
+                      "Example:  hostler deploy hello.yaml");
+  add_input(apply);
+  apply.text("--location", options.location, "REGION", "The cluster's region (default: that of its zone)");
+  apply.toggle("--dry-run", options.dry_run, "Show the plan and change nothing");
+  apply.toggle("--no-drain", options.no_drain, "Do not wait for jobs on nodes that go or are rebuilt");
+  apply.toggle("--delete-data", options.delete_data, "Allow storage that the file drops to be deleted");
+  add_waiting(apply);
+
+  const Flags print =
+      program.command("expand", expand, "Check a file and print its model, offline",
+                      "The output is itself a cluster file, in Google's form.\n\nExample:  hostler expand hello.yaml");
+  add_input(print);
+  print.toggle("--resolved", options.resolved, "Print the cluster with every default filled in");
+  add_format(print, "yaml (the default) or json");
+}
+
+void add_delete_command(const Flags& program) {
+  const Flags command =
+      add_cluster_command(program, "delete", remove, "Delete a cluster and the storage that it made",
+                          "Says what will go, and asks for the cluster's name. Also called `destroy`.");
+  command.alias("destroy");
+  command.toggle("--keep-storage", program.options().keep_storage, "Keep the homes and other storage");
+  command.toggle("--dry-run", program.options().dry_run, "Say what would go, and delete nothing");
+  add_waiting(command);
+}
+
+}  // namespace hostler::cli

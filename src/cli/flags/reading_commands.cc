@@ -1,0 +1,71 @@
+#include "cli/flags/flags.h"
+
+namespace hostler::cli {
+namespace {
+
+void add_history_commands(const Flags& program) {
+  Options& options = program.options();
+  const Flags history = add_cluster_command(program, "events", events, "Show what happened in a cluster",
+                                            "Example:  hostler events hello -f");
+  history.number("--limit", options.limit, "The newest so many (default 100)");
+  history.toggle("-f,--follow", options.follow, "Keep printing new events");
+  add_format(history);
+
+  const Flags output =
+      add_cluster_command(program, "logs", logs, "Show the output of a machine's daemons and scripts",
+                          "Units: agent, startup, munged, sshd; slurmd, prolog and epilog on compute nodes;\n"
+                          "steward, mariadb, slurmdbd and slurmctld on the controller.\n\n"
+                          "Example:  hostler logs hello --node cpu-0 --unit startup");
+  output.text("--node", options.node, "NODE", "The machine (default: the controller)");
+  output.text("--unit", options.unit, "UNIT", "One daemon or script (default: all)");
+  output.number("-n,--lines", options.lines, "The last so many of each (default 20)");
+  add_format(output);
+}
+
+}  // namespace
+
+void add_reading_commands(const Flags& program) {
+  Options& options = program.options();
+  add_format(program.command("list", list, "List the clusters", "Example:  hostler list --format json"));
+  add_format(add_cluster_command(program, "describe", describe, "Show a cluster's state, node sets and storage",
+                                 "With --format json or yaml, the spec is included."));
+  add_format(add_cluster_command(program, "nodes", nodes, "List a cluster's machines",
+                                 "A dynamic node is `unprovisioned` until a job needs it."));
+  add_history_commands(program);
+
+  const Flags explain = add_cluster_command(program, "why", why, "Explain why a job waits or a node is out of service",
+                                            "Examples:  hostler why hello 42\n           hostler why hello cpu-3");
+  explain.required_text("JOB-OR-NODE", options.subject, "", "A job's id or a node's name");
+  add_format(explain);
+
+  const Flags costs =
+      add_cluster_command(program, "usage", usage, "Show hours and money by account and user, and idle nodes' cost",
+                          "A time is a date, an RFC 3339 time, or an age such as 7d.\n\n"
+                          "Example:  hostler usage hello --since 2026-03-01");
+  costs.text("--since", options.since, "TIME", "The start (default: the cluster's creation)");
+  costs.text("--until", options.until, "TIME", "The end (default: now)");
+  add_format(costs);
+
+  const Flags check = program.command("doctor", doctor, "Check this machine, or a cluster",
+                                      "Each finding comes with the command that mends it. Exits 1 if there is one.");
+  check.text("CLUSTER", options.cluster, "", "Check this cluster");
+  add_scope(check);
+  add_format(check);
+}
+
+void add_access_commands(const Flags& program) {
+  Options& options = program.options();
+  const Flags shell = add_cluster_command(program, "ssh", ssh, "Log in to a cluster, or run a command there",
+                                          "A command follows `--`. Its exit status is passed on.\n\n"
+                                          "Example:  hostler ssh hello -- srun -N2 hostname");
+  shell.text("--node", options.node, "NODE", "The machine (default: a login node)");
+  shell.text("--user", options.user, "USER", "The login (default: your own)");
+
+  const Flags entries = program.command("ssh-config", ssh_config, "Print entries for plain ssh, scp, rsync and editors",
+                                        "The cluster's name then stands for its login node.\n\n"
+                                        "Example:  hostler ssh-config >> ~/.ssh/config && scp job.sh hello:");
+  entries.text("CLUSTER", options.cluster, "", "Only this cluster");
+  add_scope(entries);
+}
+
+}  // namespace hostler::cli
