@@ -15,7 +15,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sec
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-hostler_protocol(accounting usage model resolved machine agent steward holder api access director SERVICES agent steward holder)
+hostler_protocol(accounting usage model resolved machine agent steward holder api access google_api director SERVICES agent steward holder)
 
 # A layer uses only the layers above it.
 hostler_layer(base hostler_proto)
@@ -28,8 +28,8 @@ hostler_layer(providers hostler_spec hostler_net)
 hostler_layer(agent hostler_net)
 hostler_layer(steward hostler_providers hostler_slurm hostler_store)
 hostler_layer(director hostler_providers hostler_slurm hostler_store)
-hostler_layer(api hostler_director)
-hostler_layer(cli hostler_api hostler_formats hostler_agent hostler_steward)
+hostler_layer(api hostler_director hostler_formats)
+hostler_layer(cli hostler_api hostler_agent hostler_steward)
 
 add_executable(hostler src/main.cc)
 target_link_libraries(hostler hostler_cli)

@@ -15,12 +15,14 @@ std::string random_hex(size_t bytes) {
   return absl::BytesToHexString(data);
 }
 
-std::string fingerprint(std::string_view data) {
+std::string sha256_hex(std::string_view data) {
   std::string digest(SHA256_DIGEST_LENGTH, '\0');
   SHA256(reinterpret_cast<const unsigned char*>(data.data()), data.size(),
          reinterpret_cast<unsigned char*>(digest.data()));
-  return absl::BytesToHexString(digest.substr(0, 8));
+  return absl::BytesToHexString(digest);
 }
+
+std::string fingerprint(std::string_view data) { return sha256_hex(data).substr(0, 16); }
 
 std::string derive_secret(std::string_view secret, std::string_view purpose) {
   std::string derived(SHA256_DIGEST_LENGTH, '\0');

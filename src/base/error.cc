@@ -10,7 +10,7 @@
 namespace hostler {
 namespace {
 
-constexpr std::array<ErrorCode, 9> kCodes{{
+constexpr std::array<ErrorCode, 12> kCodes{{
     {ErrorKind::kInvalid, 3, 400, "INVALID_ARGUMENT"},
     {ErrorKind::kNotFound, 5, 404, "NOT_FOUND"},
     {ErrorKind::kConflict, 10, 409, "ABORTED"},
@@ -19,6 +19,9 @@ constexpr std::array<ErrorCode, 9> kCodes{{
     {ErrorKind::kDenied, 7, 403, "PERMISSION_DENIED"},
     {ErrorKind::kTransient, 14, 503, "UNAVAILABLE"},
     {ErrorKind::kCancelled, 1, 499, "CANCELLED"},
+    {ErrorKind::kAlreadyExists, 6, 409, "ALREADY_EXISTS"},
+    {ErrorKind::kWrongState, 9, 400, "FAILED_PRECONDITION"},
+    {ErrorKind::kUnauthenticated, 16, 401, "UNAUTHENTICATED"},
     {ErrorKind::kFailed, 13, 500, "INTERNAL"},
 }};
 

@@ -7,7 +7,20 @@
 namespace hostler {
 
 // The loops, the HTTP status and the exit status all branch on the kind.
-enum class ErrorKind { kInvalid, kNotFound, kConflict, kNoCapacity, kQuota, kDenied, kTransient, kCancelled, kFailed };
+enum class ErrorKind {
+  kInvalid,
+  kNotFound,
+  kConflict,
+  kNoCapacity,
+  kQuota,
+  kDenied,
+  kTransient,
+  kCancelled,
+  kAlreadyExists,
+  kWrongState,
+  kUnauthenticated,
+  kFailed
+};
 
 class Error : public std::runtime_error {
  public:
