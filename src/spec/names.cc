@@ -27,4 +27,10 @@ std::string_view zone_in(std::string_view resource) {
   return resource.substr(0, resource.find('/'));
 }
 
+std::string_view region_of(std::string_view zone) {
+  const size_t hyphen = zone.rfind('-');
+  const bool is_zone = is_label(zone) && hyphen != std::string_view::npos && absl::ascii_isdigit(zone[hyphen - 1]);
+  return is_zone ? zone.substr(0, hyphen) : std::string_view();
+}
+
 }  // namespace hostler

@@ -17,5 +17,7 @@ bool is_label(std::string_view text);
 std::string_view last_name(std::string_view resource);
 // The Z of ".../zones/Z/...", or nothing.
 std::string_view zone_in(std::string_view resource);
+// "us-central1" for "us-central1-a"; nothing for what is not a zone.
+std::string_view region_of(std::string_view zone);
 
 }  // namespace hostler
