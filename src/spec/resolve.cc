@@ -57,6 +57,11 @@ resolved::Storage storage_of(const model::StorageResourceConfig& config) {
     case model::StorageResourceConfig::kExistingNfs:
       return make_storage(Storage::NFS,
                           config.existing_nfs().server_ip_address() + ":" + config.existing_nfs().remote_mount(), true);
+    case model::StorageResourceConfig::kNewNfsServer:
+      return make_storage(Storage::NFS_SERVER,
+                          config.new_nfs_server().server() + ":" + config.new_nfs_server().remote_mount(), false);
+    case model::StorageResourceConfig::kControllerShare:
+      return make_storage(Storage::CONTROLLER_SHARE, config.controller_share().name(), false);
     case model::StorageResourceConfig::CONFIG_NOT_SET:
       break;
   }
