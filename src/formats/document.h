@@ -28,6 +28,8 @@ struct Entry {
 
 struct Node {
   enum class Kind { kNull, kScalar, kList, kMapping };
+  // How a scalar is written. A literal one starts on the line after its "|", and keeps its lines.
+  enum class Style { kQuoted, kPlain, kLiteral };
 
   Kind kind = Kind::kNull;
   int line = 0;
@@ -36,6 +38,7 @@ struct Node {
   std::vector<NodePtr> items;
   // In the order written. A repeated key stays, to be reported with the file's other faults.
   std::vector<Entry> entries;
+  Style style = Style::kQuoted;
 };
 
 // Never a null node. A text that is empty, malformed or past a limit is thrown as kInvalid: "FILE:LINE: cause".

@@ -51,7 +51,7 @@ class JsonEvents final : public nlohmann::json::json_sax_t {
   bool number_integer(number_integer_t value) override { return scalar(std::to_string(value)); }
   bool number_unsigned(number_unsigned_t value) override { return scalar(std::to_string(value)); }
   bool number_float(number_float_t /*value*/, const string_t& text) override { return scalar(text); }
-  bool string(string_t& text) override { return scalar(text); }
+  bool string(string_t& text) override { return scalar(text, Node::Style::kQuoted); }
   bool key(string_t& text) override { return scalar(text); }
   // JSON text has no such values.
   bool binary(binary_t& /*bytes*/) override { return false; }
@@ -72,8 +72,8 @@ class JsonEvents final : public nlohmann::json::json_sax_t {
   }
 
  private:
-  bool scalar(std::string text) {
-    builder_.add_scalar(position_.token_line, std::move(text));
+  bool scalar(std::string text, Node::Style style = Node::Style::kPlain) {
+    builder_.add_scalar(position_.token_line, std::move(text), 0, style);
     return true;
   }
   bool open(Node::Kind kind) {

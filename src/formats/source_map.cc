@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -24,7 +25,7 @@ std::string parent_of(const std::string& path) {
 }  // namespace
 
 Place Place::child(const std::string& name, const std::string& spelling, int child_line) const {
-  return {dotted(path, name), dotted(field, spelling), child_line};
+  return {dotted(path, name), dotted(field, spelling), child_line, file};
 }
 
 const Place* SourceMap::find(const std::string& path) const {
@@ -32,8 +33,16 @@ const Place* SourceMap::find(const std::string& path) const {
   return found == places_.end() ? nullptr : &found->second;
 }
 
+std::string SourceMap::locate(const Place& place, const std::string& message) const {
+  std::string where = place.file;
+  if (place.line != 0) where = fmt::format("{}:{}", where.empty() ? file_ : where, place.line);
+  return fmt::format("{}{}{}", where.empty() ? "" : where + ": ", place.field.empty() ? "" : place.field + ": ",
+                     message);
+}
+
 void SourceMap::complain(const Place& place, std::string message) {
-  complaints_.push_back({place.line, place.field, std::move(message)});
+  if (!place.remark.empty()) message += " (" + place.remark + ")";
+  complaints_.push_back({place.file == file_ ? "" : place.file, place.line, locate(place, message)});
 }
 
 void SourceMap::fail(const Place& place, std::string message) {
@@ -58,16 +67,16 @@ bool SourceMap::wants_advice() const { return complaints_.size() < 4 * kMostShow
 
 void SourceMap::throw_if_faulty() {
   if (complaints_.empty()) return;
-  std::ranges::stable_sort(complaints_, {}, &Complaint::line);
+  std::ranges::stable_sort(complaints_, {},
+                           [](const Complaint& complaint) { return std::tie(complaint.file, complaint.line); });
   Strings lines;
-  for (const auto& [line, field, message] : complaints_) {
+  for (const Complaint& complaint : complaints_) {
     if (lines.size() == kMostShown) {
       lines.push_back(
           fmt::format("{}: and {}", file_, counted(std::ssize(complaints_) - std::ssize(lines), "more fault")));
       break;
     }
-    lines.push_back(fmt::format("{}{}{}", line == 0 ? "" : fmt::format("{}:{}: ", file_, line),
-                                field.empty() ? "" : field + ": ", message));
+    lines.push_back(complaint.text);
   }
   throw Error(ErrorKind::kInvalid, join(lines, "\n"));
 }

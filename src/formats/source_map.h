@@ -17,6 +17,10 @@ struct Place {
   std::string field;
   // 0 for a flag.
   int line = 0;
+  // Another file than the source map's, or the flag that gave the field.
+  std::string file;
+  // Ends each message about it, such as where a variable got its value.
+  std::string remark;
 
   Place child(const std::string& name, const std::string& spelling, int child_line) const;
 };
@@ -29,6 +33,9 @@ class SourceMap {
   void record(const Place& place) { places_[place.path] = place; }
   const Place* find(const std::string& path) const;
 
+  // "FILE:LINE: FIELD: MESSAGE".
+  std::string locate(const Place& place, const std::string& message) const;
+
   // Reports a fault that leaves the model's value as it is.
   void complain(const Place& place, std::string message);
   // Reports that a value could not be read, unless that is known already.
@@ -38,6 +45,7 @@ class SourceMap {
   // Reports a fault of the model where it was written or, for something missing, at its nearest parent.
   void report(const Fault& fault);
 
+  bool faulty() const { return !complaints_.empty(); }
   // Advice is costly, and only the first faults are shown.
   bool wants_advice() const;
   // One kInvalid error with a line for each fault, in the file's order.
@@ -45,9 +53,9 @@ class SourceMap {
 
  private:
   struct Complaint {
+    std::string file;
     int line;
-    std::string field;
-    std::string message;
+    std::string text;
   };
 
   std::string file_;

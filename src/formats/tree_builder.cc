@@ -23,10 +23,11 @@ void TreeBuilder::add_null(int line, Anchor anchor) {
   add(line, {std::make_shared<Node>(Node{Node::Kind::kNull, line})}, anchor);
 }
 
-void TreeBuilder::add_scalar(int line, std::string text, Anchor anchor) {
+void TreeBuilder::add_scalar(int line, std::string text, Anchor anchor, Node::Style style) {
   const size_t bytes = text.size();
   if (clean_prefix(text) < bytes) refuse(line, "an escape here makes a NUL or a byte that is not UTF-8");
-  add(line, {std::make_shared<Node>(Node{Node::Kind::kScalar, line, std::move(text)}), 1, bytes}, anchor);
+  add(line, {std::make_shared<Node>(Node{Node::Kind::kScalar, line, std::move(text), {}, {}, style}), 1, bytes},
+      anchor);
 }
 
 void TreeBuilder::add_alias(int line, Anchor anchor) {

@@ -20,7 +20,7 @@ class TreeBuilder {
 
   // In a mapping these give keys and values by turns.
   void add_null(int line, Anchor anchor = 0);
-  void add_scalar(int line, std::string text, Anchor anchor = 0);
+  void add_scalar(int line, std::string text, Anchor anchor = 0, Node::Style style = Node::Style::kQuoted);
   void add_alias(int line, Anchor anchor);
   // A bare "<<", which as a key merges its value into the mapping.
   void add_merge_key(int line);

@@ -46,7 +46,7 @@ class YamlEvents final : public YAML::EventHandler, private std::streambuf {
     if (value == "<<" && tag == "?" && anchor == YAML::NullAnchor) {
       builder_.add_merge_key(reached(mark));
     } else {
-      builder_.add_scalar(reached(mark), value, anchor);
+      builder_.add_scalar(reached(mark), value, anchor, style_at(mark, tag));
     }
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
@@ -73,6 +73,11 @@ class YamlEvents final : public YAML::EventHandler, private std::streambuf {
     }
     setg(text_.data(), gptr(), end);
     return traits_type::to_int_type(*gptr());
+  }
+
+  Node::Style style_at(const YAML::Mark& mark, const std::string& tag) const {
+    if (static_cast<size_t>(mark.pos) < text_.size() && text_[mark.pos] == '|') return Node::Style::kLiteral;
+    return tag == "?" ? Node::Style::kPlain : Node::Style::kQuoted;
   }
 
   int reached(const YAML::Mark& mark) {

@@ -21,6 +21,11 @@ bool is_whole(double number) { return std::abs(number) <= kLargestExact && numbe
 
 }  // namespace
 
+void check_size(size_t bytes, size_t parts) {
+  if (bytes > kMostValueBytes) throw Unevaluable("the value would be larger than 16 MB");
+  if (parts > kMostValueParts) throw Unevaluable("the value would have more than 200,000 parts");
+}
+
 struct Value::Content {
   Type type;
   // 1 for true.
@@ -49,9 +54,8 @@ Value::Value(Content content) {
     content.bytes += key.size();
     content.include(field);
   }
-  if (content.bytes > kMostValueBytes) invalid("the value would be larger than 16 MB");
-  if (content.parts > kMostValueParts) invalid("the value would have more than 200,000 parts");
-  if (content.levels > kMostValueLevels) invalid("the value would be nested more than 100 levels deep");
+  check_size(content.bytes, content.parts);
+  if (content.levels > kMostValueLevels) throw Unevaluable("the value would be nested more than 100 levels deep");
   content_ = std::make_shared<const Content>(std::move(content));
 }
 
@@ -78,6 +82,12 @@ Value Value::spelled(std::string text) const {
 Value Value::at(Origin origin) const {
   Value moved = *this;
   moved.origin_ = std::move(origin);
+  return moved;
+}
+
+Value Value::through(Origin expression) const {
+  Value moved = *this;
+  moved.expression_ = std::move(expression);
   return moved;
 }
 
@@ -127,7 +137,8 @@ const std::string& Value::text() const {
 
 const std::string& Value::known_text() const {
   if (is(Type::kString) && !awaits().empty()) {
-    invalid(awaits() + " is known only after creation, so it can be passed on or joined to text, but not used here");
+    throw Unevaluable(awaits() +
+                      " is known only after creation, so it can be passed on or joined to text, but not used here");
   }
   return text();
 }

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.h"
+
 // The values of the blueprint language, which are Terraform's.
 namespace hostler::blueprint {
 
@@ -23,6 +25,15 @@ struct Origin {
 
   explicit operator bool() const { return source != nullptr; }
 };
+
+// A limit is passed, or a value is not known yet: faults that an expression's try() must not hide.
+class Unevaluable : public Error {
+ public:
+  explicit Unevaluable(const std::string& message) : Error(ErrorKind::kInvalid, message) {}
+};
+
+// For what is about to be built, so that it is refused before it takes the memory.
+void check_size(size_t bytes, size_t parts = 1);
 
 class Value;
 using List = std::vector<Value>;
@@ -49,11 +60,15 @@ class Value {
   // A number or a bool that keeps its spelling for use as text, such as the 0755 of a file's mode.
   Value spelled(std::string text) const;
   Value at(Origin origin) const;
+  // As the result of an expression that stands there.
+  Value through(Origin expression) const;
 
   Type type() const;
   bool is(Type type) const { return this->type() == type; }
   bool is_null() const { return is(Type::kNull); }
   const Origin& origin() const { return origin_; }
+  // The last expression that it came through, or else its origin.
+  const Origin& position() const { return expression_ ? expression_ : origin_; }
   // Names the first reference in it, at any depth. Empty if all of it is known.
   const std::string& awaits() const;
   size_t bytes() const;
@@ -83,6 +98,7 @@ class Value {
 
   std::shared_ptr<const Content> content_;
   Origin origin_;
+  Origin expression_;
 };
 
 // "a list", "an object", "null", or the value itself, for a message.
