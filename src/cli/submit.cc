@@ -1,0 +1,79 @@
+#include "cli/submit.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/identity.h"
+#include "cli/output.h"
+#include "cli/plan_text.h"
+#include "cli/watch.h"
+#include "director/plan.h"
+
+namespace hostler::cli {
+namespace {
+
+api::DeployReply post(const Client& client, const api::DeployRequest& request) {
+  return client.ask<api::DeployReply>({.method = "POST", .path = "deployments", .body = to_json(request)});
+}
+
+bool needs_approval(const api::Plan& plan, api::DeployRequest::Intent intent) {
+  if (intent == api::DeployRequest::DEPLOY) return plan.action() != api::Plan::KEEP;
+  return plan.deletes_data() ||
+         std::ranges::any_of(plan.jobs(), [](const auto& job) { return job.kind() != api::JobEffect::AWAITED; });
+}
+
+void confirm() {
+  const auto answer = ask("Go ahead? [y/N]");
+  if (answer && (lower(*answer) == "y" || lower(*answer) == "yes")) return;
+  throw Error(ErrorKind::kCancelled, "not approved; nothing was changed",
+              answer ? "" : "There is no terminal to ask on. Pass --auto-approve.");
+}
+
+void await_ready(const Client& client, const api::Operation& operation, const std::string& name,
+                 const Options& options) {
+  const auto start = Clock::now();
+  const Patience patience(options.timeout_seconds, name);
+  watch_operation(client, operation, patience);
+  watch_nodes(client, name, patience);
+  if (options.format != Format::kTable) {
+    print_structured(client.get<api::Cluster>(cluster_path(name)), options.format);
+  } else {
+    fmt::print("Cluster {0} is ready ({1:.1f}s). Log in with: hostler ssh {0}\n", name, seconds_since(start));
+  }
+}
+
+}  // namespace
+
+int submit(const Client& client, api::DeployRequest request, const Strings& notes, const Options& options) {
+  *request.mutable_owner() = owner_identity(client.home());
+  request.set_skip_scripts(options.skip_scripts);
+  // An update's flags name the storage that goes, where a file only leaves it out.
+  request.set_delete_data(options.delete_data || request.intent() == api::DeployRequest::UPDATE);
+  request.set_no_drain(options.no_drain);
+
+  request.set_dry_run(true);
+  api::Plan plan = post(client, request).plan();
+  for (const std::string& note : notes) plan.add_notes(note);
+  if (options.dry_run) {
+    if (!print_structured(plan, options.format)) fmt::print("{}", plan_text(plan));
+    return 0;
+  }
+  remark(plan_text(plan));
+  if (plan.deletes_data() && !request.delete_data()) throw director::data_loss_error(plan);
+  if (!options.approved && needs_approval(plan, request.intent())) confirm();
+
+  const std::string& name = plan.cluster();
+  request.set_dry_run(false);
+  // Without a question, a deploy that ran meanwhile makes no answer stale.
+  if (!options.approved && !request.has_base()) request.set_base(plan.base());
+  const api::Operation operation = post(client, request).operation();
+  if (!options.async) {
+    await_ready(client, operation, name, options);
+  } else if (!print_structured(operation, options.format)) {
+    fmt::print("Deploying {0}. See `hostler describe {0}`.\n", name);
+  }
+  return 0;
+}
+
+}  // namespace hostler::cli

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cli/client.h"
+#include "cli/verbs.h"
+
+namespace hostler::cli {
+
+// Shows the request's plan, asks where its intent calls for that, sends it, and watches. Returns the exit status.
+// The owner and the options' own part of the request are filled in here. `notes` join the plan's.
+int submit(const Client& client, api::DeployRequest request, const Strings& notes, const Options& options);
+
+}  // namespace hostler::cli
