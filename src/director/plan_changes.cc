@@ -57,6 +57,8 @@ class Comparison {
     compare_storage();
     compare_scripts("prolog", before_.prolog_scripts(), after_.prolog_scripts());
     compare_scripts("epilog", before_.epilog_scripts(), after_.epilog_scripts());
+    compare_scripts("task prolog", before_.task_prolog_scripts(), after_.task_prolog_scripts());
+    compare_scripts("task epilog", before_.task_epilog_scripts(), after_.task_epilog_scripts());
     compare_settings();
     compare_accounting();
     if (!is_new() && !same_message(before_.owner(), after_.owner()))

@@ -51,6 +51,14 @@ std::string text_of(const Node& mapping, std::string_view key) {
   return entry == nullptr ? "" : std::string(trim(entry->value->text));
 }
 
+// The name of the node set's reservation, or of a part of one.
+std::string reservation_of(const Node& node_set) {
+  for (const char* key : {"reservation", "reservationBlock", "reservationSubBlock"}) {
+    if (std::string name = text_of(node_set, key); !name.empty()) return name;
+  }
+  return {};
+}
+
 class ShortFormReader {
  public:
   explicit ShortFormReader(SourceMap& sources) : sources_(sources), binder_(sources, short_form_homes) {}
@@ -133,7 +141,7 @@ class ShortFormReader {
 
   // Nothing if provisioningModel cannot be read.
   std::optional<Purchase> purchase_of(const Node& node, const Place& place) {
-    const Purchase implied = text_of(node, "reservation").empty() ? kOnDemand : kReserved;
+    const Purchase implied = reservation_of(node).empty() ? kOnDemand : kReserved;
     const Entry* entry = find_entry(node, "provisioningModel");
     if (entry == nullptr || entry->value->kind == Node::Kind::kNull) return implied;
     try {
@@ -149,7 +157,7 @@ class ShortFormReader {
   // A reservation's name holds its zone, so a node set can only repeat that.
   Key reserved_zone_key(const Node& node, const Place& place) {
     return {"zone", place.path + ".zone", [this, &node](const Node& value, const Place& at) {
-              if (trim(value.text) == zone_in(text_of(node, "reservation"))) return;
+              if (trim(value.text) == zone_in(reservation_of(node))) return;
               sources_.fail(at, "is not the zone in the reservation's name, projects/P/zones/Z/reservations/R");
             }};
   }

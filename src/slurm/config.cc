@@ -88,6 +88,8 @@ Strings job_lines(const resolved::Cluster& cluster, const Installation& installa
     append(lines, {fmt::format("Prolog={}/prolog", kHookFolder), "PrologFlags=Alloc"});
   }
   if (!cluster.epilog_scripts().empty()) lines.push_back(fmt::format("Epilog={}/epilog", kHookFolder));
+  if (!cluster.task_prolog_scripts().empty()) lines.push_back(fmt::format("TaskProlog={}/task-prolog", kHookFolder));
+  if (!cluster.task_epilog_scripts().empty()) lines.push_back(fmt::format("TaskEpilog={}/task-epilog", kHookFolder));
   return lines;
 }
 
@@ -229,6 +231,19 @@ done
 )",
                      fmt::arg("header", kHeader), fmt::arg("path", kSystemPath), fmt::arg("logs", layout::kLogs),
                      fmt::arg("kind", kind), fmt::arg("folder", kConfigFolder));
+}
+
+std::string task_script_runner(const std::string& kind) {
+  // Slurm reads a task prolog's output by lines, so each script's must end its last one.
+  return fmt::format(R"(#!/bin/sh
+{}
+for script in {}/{}.d/*; do
+  [ -e "$script" ] || continue
+  output=$("$script") || exit
+  [ -z "$output" ] || printf '%s\n' "$output"
+done
+)",
+                     kHeader, kConfigFolder, kind);
 }
 
 int schedulable_memory_mib(const resolved::Shape& shape) {

@@ -28,6 +28,8 @@ std::string revision(const resolved::Cluster& cluster, const Installation& insta
 
 // Runs the scripts of kConfigFolder/KIND.d in order, and stops at the first that fails. KIND is prolog or epilog.
 std::string script_runner(const std::string& kind);
+// The same for task-prolog and task-epilog, which run as the job's user and keep their environment and output.
+std::string task_script_runner(const std::string& kind);
 
 // The kernel takes some of a machine's memory, and a node that reports less than it was given is drained.
 int schedulable_memory_mib(const resolved::Shape& shape);

@@ -81,7 +81,10 @@ void check_flex_start(const std::string& path, const model::NewFlexStartInstance
 }
 
 void check_reserved(const std::string& path, const model::NewReservedInstancesConfig& config, Checker& check) {
-  check.resource_name(path + ".reservation", config.reservation());
+  if (config.reservation_block().empty() && config.reservation_sub_block().empty()) {
+    check.required(path + ".reservation", !config.reservation().empty());
+  }
+  check.optional_resource_name(path + ".reservation", config.reservation());
   if (!config.machine_type().empty()) check.machine_type(path + ".machineType", config.machine_type());
 }
 

@@ -55,6 +55,8 @@ Ids keys_of(const google::protobuf::Map<std::string, Value>& map) {
 void check_resources(const model::Cluster& spec, Checker& check);
 // Every group's storageConfigs, and local.mounts.
 void check_mounts(const model::Cluster& spec, Checker& check);
+// The fields of Google's beta and alpha APIs.
+void check_beta_fields(const model::Cluster& spec, Checker& check);
 // Users, accounts, QOS, prices, and whom each partition admits.
 void check_accounting(const model::Cluster& spec, Checker& check);
 

@@ -6,8 +6,16 @@
 namespace hostler {
 namespace {
 
+// A block's name starts with its reservation's.
+std::string reservation_of(const model::NewReservedInstancesConfig& config) {
+  if (!config.reservation().empty()) return config.reservation();
+  const std::string& part =
+      config.reservation_block().empty() ? config.reservation_sub_block() : config.reservation_block();
+  return part.substr(0, part.find("/reservationBlocks/"));
+}
+
 Compute reserved_compute(const model::Local& local, const model::NewReservedInstancesConfig& config) {
-  const std::string& name = config.reservation();
+  const std::string name = reservation_of(config);
   Compute compute{resolved::RESERVATION_BOUND, std::string(zone_in(name)), config.machine_type(), name};
   auto described = local.reservations().find(name);
   if (described == local.reservations().end()) described = local.reservations().find(std::string(last_name(name)));

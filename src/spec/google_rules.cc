@@ -69,10 +69,10 @@ class SlurmRules {
 
   void check() {
     check_login();
-    const Ids shared = slurm_.node_sets().empty() ? Ids() : storage_ids(slurm_.node_sets(0).storage_configs());
+    check_same_storage();
     for (int i = 0; i < slurm_.node_sets_size(); ++i) {
       const model::SlurmNodeSet& node_set = slurm_.node_sets(i);
-      check_node_set(part(element("nodeSets", i), "node set " + quote(node_set.id())), node_set, shared);
+      check_node_set(part(element("nodeSets", i), "node set " + quote(node_set.id())), node_set);
     }
     for (int i = 0; i < slurm_.partitions_size(); ++i) {
       const std::string& id = slurm_.partitions(i).id();
@@ -100,10 +100,6 @@ class SlurmRules {
 
   void check_login() {
     const model::SlurmLoginNodes& login = slurm_.login_nodes();
-    if (!slurm_.has_login_nodes()) {
-      part("loginNodes", "a cluster").fault("", "must have login nodes, with a count, a zone and a machineType");
-      return;
-    }
     const GooglePart nodes = part("loginNodes", "the login nodes");
     const std::string type = bare_machine_type(login.machine_type());
     nodes.required("count", login.has_count(), "1");
@@ -118,21 +114,26 @@ class SlurmRules {
     check_home(nodes, login.storage_configs());
   }
 
-  void check_node_set(const GooglePart& nodes, const model::SlurmNodeSet& node_set, const Ids& shared) {
+  void check_node_set(const GooglePart& nodes, const model::SlurmNodeSet& node_set) {
     constexpr int kNodesOfRack = 18;
     const auto resource = spec_.compute_resources().find(node_set.compute_id());
     const std::string type = resource == spec_.compute_resources().end() ? "" : machine_type_of(resource->second);
     check_boot_disk(nodes.within("computeInstance"), node_set.compute_instance(), type);
     check_home(nodes, node_set.storage_configs());
-    if (storage_ids(node_set.storage_configs()) != shared) {
-      nodes.fault("storageConfigs", "must mount the same storage as every other node set");
-    }
     const int64_t fixed = node_set.static_node_count();
     const int64_t dynamic = node_set.max_dynamic_node_count();
     if (type.starts_with("a4x-") && (fixed % kNodesOfRack + dynamic % kNodesOfRack) % kNodesOfRack != 0) {
-      nodes.fault("staticNodeCount", fmt::format("is of A4X machines, so its static and dynamic nodes must add up to "
-                                                 "a multiple of {}, not {} and {}",
-                                                 kNodesOfRack, fixed, dynamic));
+      nodes.fault("staticNodeCount",
+                  fmt::format("is of A4X machines, so its static and dynamic nodes must add up to a multiple of {}",
+                              kNodesOfRack));
+    }
+  }
+
+  void check_same_storage() {
+    for (int i = 1; i < slurm_.node_sets_size(); ++i) {
+      if (storage_ids(slurm_.node_sets(i).storage_configs()) == storage_ids(slurm_.node_sets(i - 1).storage_configs()))
+        continue;
+      return part(element("nodeSets", i), "every node set").fault("storageConfigs", "must mount the same storage");
     }
   }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "spec/beta_notes.h"
 #include "spec/checker.h"
 #include "spec/compute.h"
 #include "spec/defaults.h"
@@ -63,6 +64,7 @@ Ids cloud_settings(const model::Cluster& spec) {
     add("NFS versions", config.new_filestore().protocol() != model::NewFilestoreConfig::PROTOCOL_UNSPECIFIED);
     add("bucket namespaces", bucket.has_hierarchical_namespace());
   }
+  add_beta_cloud_settings(spec, kinds);
   return kinds;
 }
 
@@ -134,6 +136,7 @@ Strings notes_on(const model::Cluster& spec, const resolved::Cluster& cluster, b
   if (const Ids kinds = cloud_settings(spec); !kinds.empty()) {
     notes.push_back("these settings have no effect on the local provider: " + join(kinds, ", "));
   }
+  note_beta_fields(spec, notes);
   note_compute(spec, notes);
   note_unmounted_storage(cluster, notes);
   note_node_sets(spec, cluster, notes);

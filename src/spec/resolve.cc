@@ -39,6 +39,11 @@ resolved::Storage make_storage(resolved::Storage::Kind kind, const std::string& 
   return storage;
 }
 
+// SERVER:/PATH, the same for every spelling of the path.
+std::string nfs_export(const model::ExistingNfsConfig& config) {
+  return config.server_ip_address() + ":/" + join(split_nonempty(config.remote_mount(), '/'), "/");
+}
+
 resolved::Storage storage_of(const model::StorageResourceConfig& config) {
   using resolved::Storage;
   switch (config.config_case()) {
@@ -55,8 +60,7 @@ resolved::Storage storage_of(const model::StorageResourceConfig& config) {
     case model::StorageResourceConfig::kExistingLustre:
       return make_storage(Storage::LUSTRE, config.existing_lustre().lustre(), true);
     case model::StorageResourceConfig::kExistingNfs:
-      return make_storage(Storage::NFS,
-                          config.existing_nfs().server_ip_address() + ":" + config.existing_nfs().remote_mount(), true);
+      return make_storage(Storage::NFS, nfs_export(config.existing_nfs()), true);
     case model::StorageResourceConfig::kNewNfsServer:
       return make_storage(Storage::NFS_SERVER,
                           config.new_nfs_server().server() + ":" + config.new_nfs_server().remote_mount(), false);
@@ -85,6 +89,10 @@ class Resolver {
     *cluster_.mutable_config() = resolve_settings(slurm_.config());
     for (const auto& script : slurm_.prolog_bash_scripts()) cluster_.add_prolog_scripts(runnable_script(script));
     for (const auto& script : slurm_.epilog_bash_scripts()) cluster_.add_epilog_scripts(runnable_script(script));
+    for (const auto& script : slurm_.task_prolog_bash_scripts())
+      cluster_.add_task_prolog_scripts(runnable_script(script));
+    for (const auto& script : slurm_.task_epilog_bash_scripts())
+      cluster_.add_task_epilog_scripts(runnable_script(script));
     add_local_settings();
     cluster_.mutable_owner()->set_login(options_.owner.login());
     cluster_.mutable_owner()->set_ssh_public_key(std::string(trim(options_.owner.ssh_public_key())));

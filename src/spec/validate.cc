@@ -222,6 +222,9 @@ Faults validate(const model::Cluster& spec) {
   check_accounting(spec, check);
   check_job_scripts(slurm_path("prologBashScripts"), slurm.prolog_bash_scripts(), check);
   check_job_scripts(slurm_path("epilogBashScripts"), slurm.epilog_bash_scripts(), check);
+  check_job_scripts(slurm_path("taskPrologBashScripts"), slurm.task_prolog_bash_scripts(), check);
+  check_job_scripts(slurm_path("taskEpilogBashScripts"), slurm.task_epilog_bash_scripts(), check);
+  check_beta_fields(spec, check);
   return check.take_faults();
 }
 

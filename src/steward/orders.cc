@@ -26,6 +26,15 @@ void add_job_scripts(rpc::Orders& orders, const std::string& kind,
   for (int i = 0; i < scripts.size(); ++i) add_file(orders, fmt::format("{}/{:06}", folder, i + 1), scripts[i], 0700);
 }
 
+// Every user may read these, for they run as the job's.
+void add_task_scripts(rpc::Orders& orders, const std::string& kind,
+                      const google::protobuf::RepeatedPtrField<std::string>& scripts) {
+  const std::string folder = fmt::format("{}/{}.d", slurm::kConfigFolder, kind);
+  add_exclusive_folder(orders, folder);
+  add_file(orders, fmt::format("{}/{}", slurm::kHookFolder, kind), slurm::task_script_runner(kind), 0755);
+  for (int i = 0; i < scripts.size(); ++i) add_file(orders, fmt::format("{}/{:06}", folder, i + 1), scripts[i], 0755);
+}
+
 void add_hook(rpc::Orders& orders, const std::string& name) {
   add_file(orders, fmt::format("{}/{}", slurm::kHookFolder, name),
            fmt::format("#!/bin/sh\nexec {} internal {}\n", layout::kProgram, name), 0755);
@@ -81,6 +90,8 @@ void OrderBook::add_slurm_files(rpc::Orders& orders, rpc::Role role) const {
   } else if (role == rpc::COMPUTE) {
     add_job_scripts(orders, "prolog", cluster().prolog_scripts());
     add_job_scripts(orders, "epilog", cluster().epilog_scripts());
+    add_task_scripts(orders, "task-prolog", cluster().task_prolog_scripts());
+    add_task_scripts(orders, "task-epilog", cluster().task_epilog_scripts());
   }
 }
 

@@ -7,6 +7,7 @@ namespace hostler::local {
 fs::path ClusterFolder::kept_storage(const resolved::Storage& storage) const {
   const char* kind = storage.kind() == resolved::Storage::BUCKET   ? "bucket-"
                      : storage.kind() == resolved::Storage::LUSTRE ? "lustre-"
+                     : storage.kind() == resolved::Storage::NFS    ? "nfs-"
                                                                    : "filestore-";
   return existing_storage / (kind + replace_all(storage.resource(), "/", "+"));
 }
