@@ -24,6 +24,7 @@ test:
 
 conformance:
 	@scripts/setup --test
+	@scripts/install-clients
 	@$(MAKE) --no-print-directory all
 	$(PYTHON) -m pytest tests/conformance
 
@@ -36,7 +37,7 @@ format:
 	@scripts/format
 
 bench:
-	@scripts/setup
+	@scripts/setup --bench
 	@$(MAKE) --no-print-directory all
 	bench/run
 
