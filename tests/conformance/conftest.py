@@ -2,11 +2,12 @@
 
 import json
 import subprocess
-from pathlib import Path
 
 import pytest
-
-CHECKOUT = Path(__file__).resolve().parents[2]
+from harness.accounts import CALLER, open_account
+from harness.paths import CHECKOUT, PROGRAM
+from harness.workspace import Workspace
+from schemas import Schemas
 
 
 @pytest.fixture(scope="session")
@@ -16,17 +17,33 @@ def shared_data():
     return folder
 
 
+@pytest.fixture(scope="session")
+def google_schemas(shared_data):
+    return Schemas(shared_data)
+
+
+@pytest.fixture(scope="session")
+def caller():
+    with open_account(CALLER) as account:
+        yield account
+
+
+@pytest.fixture
+def workspace(caller):
+    with Workspace(caller) as workspace:
+        yield workspace
+
+
 @pytest.fixture
 def expand(tmp_path):
     """Runs `hostler expand` on a cluster given as a dict, and returns what it prints as one."""
-    program = CHECKOUT / "build" / "hostler"
-    assert program.is_file(), f"{program} is missing; run make"
+    assert PROGRAM.is_file(), f"{PROGRAM} is missing; run make"
 
     def run(cluster, *flags):
         file = tmp_path / "cluster.json"
         file.write_text(json.dumps(cluster, indent=1))
         result = subprocess.run(
-            [program, "expand", file, "--format", "json", *flags],
+            [PROGRAM, "expand", file, "--format", "json", *flags],
             capture_output=True,
             text=True,
             timeout=60,

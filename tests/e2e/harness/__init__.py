@@ -2,4 +2,6 @@
 
 import pytest
 
-pytest.register_assert_rewrite(__name__ + ".cluster", __name__ + ".slurm", __name__ + ".workspace")
+pytest.register_assert_rewrite(
+    *(f"{__name__}.{module}" for module in ["api", "cluster", "google", "server", "slurm", "workspace"])
+)

@@ -9,9 +9,11 @@ from .waiting import wait_for
 
 
 class Cluster:
-    def __init__(self, workspace, name, deploy_output=""):
+    def __init__(self, workspace, reference, deploy_output=""):
+        """The reference is the cluster's name or, where that is not unique, its full resource name."""
         self.workspace = workspace
-        self.name = name
+        self.reference = reference
+        self.name = reference.rpartition("/")[2]
         self.deploy_output = deploy_output
         self.uid = self.describe()["uid"]
         self.slurm = Slurm(self)
@@ -25,7 +27,7 @@ class Cluster:
     def ssh(self, command, node=None, user=None, **options):
         __tracebackhide__ = True
         flags = (["--node", node] if node else []) + (["--user", user] if user else [])
-        return self.workspace.hostler("ssh", self.name, *flags, "--", command, **options)
+        return self.workspace.hostler("ssh", self.reference, *flags, "--", command, **options)
 
     def output(self, command, node=None, **options):
         __tracebackhide__ = True
@@ -37,21 +39,21 @@ class Cluster:
         return verdict == "yes"
 
     def describe(self):
-        return self.workspace.query("describe", self.name)
+        return self.workspace.query("describe", self.reference)
 
     def nodes(self):
         """By the part of the name after the cluster's."""
-        nodes = self.workspace.query("nodes", self.name)["nodes"]
+        nodes = self.workspace.query("nodes", self.reference)["nodes"]
         return {node["name"].removeprefix(self.name + "-"): node for node in nodes}
 
     def node_states(self):
         return {name: node["state"] for name, node in self.nodes().items()}
 
     def events(self, *flags):
-        return self.workspace.query("events", self.name, *flags).get("events", [])
+        return self.workspace.query("events", self.reference, *flags).get("events", [])
 
     def log(self, node, unit, *flags):
-        (log,) = self.workspace.query("logs", self.name, "--node", node, "--unit", unit, *flags)["logs"]
+        (log,) = self.workspace.query("logs", self.reference, "--node", node, "--unit", unit, *flags)["logs"]
         return log.get("text", "")
 
     def await_healthy(self):
@@ -59,7 +61,7 @@ class Cluster:
         wait_for("every machine to be in service", self._states_if_known, lambda states: states and states <= healthy)
 
     def _states_if_known(self):
-        answered = self.workspace.hostler("nodes", self.name, status=None).returncode == 0
+        answered = self.workspace.hostler("nodes", self.reference, status=None).returncode == 0
         return set(self.node_states().values()) if answered else None
 
     @staticmethod
@@ -96,10 +98,10 @@ class Cluster:
         """Checks that the block, which deletes the cluster, leaves nothing of it."""
         processes = self.processes()
         yield
-        assert self.name not in self.workspace.cluster_names()
+        assert self.uid not in [cluster["uid"] for cluster in self.workspace.listed_clusters()]
         leaks.check_nothing_left(self, processes)
 
     def delete(self, *flags):
         with self.being_deleted():
-            done = self.workspace.hostler("delete", self.name, "--auto-approve", *flags)
+            done = self.workspace.hostler("delete", self.reference, "--auto-approve", *flags)
         return done.stdout + done.stderr

@@ -1,5 +1,6 @@
 """One user's throwaway home, with a hostler state folder and a director of its own."""
 
+import copy
 import json
 import shlex
 import shutil
@@ -41,8 +42,14 @@ class Workspace:
         with ExitStack() as always:
             always.callback(self._erase)
             always.callback(self._stop_processes)
-            for name in self.cluster_names():
-                always.callback(self.cluster(name).delete)
+            for reference in self._cluster_references():
+                always.callback(self.cluster(reference).delete)
+
+    def with_environment(self, **variables):
+        """The same home, for commands that need further variables."""
+        view = copy.copy(self)
+        view._environment = {**self._environment, **variables}
+        return view
 
     def folder(self, name):
         path = self.home / name
@@ -91,13 +98,16 @@ class Workspace:
         name = flags[flags.index("--name") + 1] if "--name" in flags else yaml.safe_load(file.read_text())["name"]
         return Cluster(self, name, done.stdout + done.stderr)
 
-    def cluster(self, name):
-        return Cluster(self, name)
+    def cluster(self, reference):
+        return Cluster(self, reference)
+
+    def listed_clusters(self):
+        if not self.state.exists() and "HOSTLER_URL" not in self._environment:
+            return []
+        return self.query("list").get("clusters", [])
 
     def cluster_names(self):
-        if not self.state.exists():
-            return []
-        return [cluster["name"] for cluster in self.query("list").get("clusters", [])]
+        return [cluster["name"] for cluster in self.listed_clusters()]
 
     def cluster_folders(self):
         return list(self.state.glob("clusters/*"))
@@ -107,8 +117,14 @@ class Workspace:
             process = Process.with_id(int((self.state / "director.pid").read_text()))
         except (FileNotFoundError, ValueError):
             return None
-        ours = process and process.plays("director") and leaks.uses_folder(process, self.home)
-        return process if ours else None
+        directs = process and (process.plays("director") or process.argv[1:2] == ("serve",))
+        return process if directs and leaks.uses_folder(process, self.home) else None
+
+    def _cluster_references(self):
+        clusters = self.listed_clusters()
+        unique = len({cluster["name"] for cluster in clusters}) == len(clusters)
+        form = "{name}" if unique else "projects/{project}/locations/{location}/clusters/{name}"
+        return [form.format(**cluster) for cluster in clusters]
 
     def _stop_processes(self):
         if director := self.director():
