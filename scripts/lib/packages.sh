@@ -15,7 +15,7 @@ RUN_PACKAGES=(
   mariadb-server-core mariadb-client-core slurmctld slurmd slurmdbd slurm-client munge libpmix-dev
   openssh-server openssh-client
 )
-TEST_PACKAGES=(rsync libopenmpi-dev openmpi-bin openssl python3-pytest python3-yaml)
+TEST_PACKAGES=(rsync libopenmpi-dev openmpi-bin openssl python3-pytest python3-yaml ansible-core)
 BENCH_PACKAGES=(wrk)
 LINT_PACKAGES=(flake8 mypy shellcheck "clang-tidy-22|clang-tidy-19" "clang-format-22|clang-format-19")
 

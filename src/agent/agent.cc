@@ -128,7 +128,7 @@ class Agent {
   std::string prepared_version_;
   std::vector<rpc::Daemon> daemons_;
   Clock::time_point next_rotation_;
-  StartupScript script_{layout::kRun, log_file("startup")};
+  StartupScript script_{layout::kRun, log_file("startup"), fs::path(layout::kPrivate) / "runners"};
   Supervisor supervisor_{layout::kRun, layout::kLogs};
   StewardLink link_{[this](rpc::Orders orders) {
     const std::scoped_lock lock(mutex_);

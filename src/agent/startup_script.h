@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string>
 
@@ -8,11 +9,11 @@
 
 namespace hostler::agent {
 
-// Runs the ordered start-up script, within its time limit, without blocking the agent.
+// Runs the ordered start-up script and then the runners, within their one time limit, without blocking the agent.
 class StartupScript {
  public:
   // `folder` keeps the script and its outcome until the next boot.
-  StartupScript(fs::path folder, fs::path log);
+  StartupScript(fs::path folder, fs::path log, fs::path runner_folder);
 
   void advance(const rpc::Orders& orders);
 
@@ -24,10 +25,16 @@ class StartupScript {
 
  private:
   void start(const rpc::Orders& orders);
+  void start_next();
+  void spawn(const Command& command, const std::string& script);
   void finish(const std::string& failure);
 
   fs::path folder_;
   fs::path log_;
+  fs::path runner_folder_;
+  std::deque<model::Runner> waiting_;
+  // What runs, as messages call it.
+  std::string step_;
   std::optional<std::string> revision_;
   std::optional<Process> process_;
   Clock::time_point started_;

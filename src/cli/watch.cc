@@ -10,6 +10,7 @@
 #include "base/user.h"
 #include "cli/output.h"
 #include "director/node_text.h"
+#include "spec/script_advice.h"
 
 namespace hostler::cli {
 namespace {
@@ -84,7 +85,8 @@ Error shortfall(const NodeTally& count, const std::string& cluster) {
     failures.push_back(fmt::format("and {} more", count.failed.size() - kMostShown));
   return {ErrorKind::kFailed, join(failures, "\n"),
           fmt::format("The cluster runs, and keeps trying. See `hostler logs {} --node {}`, then deploy again.",
-                      cluster, count.failed.front()->name())};
+                      cluster, count.failed.front()->name()) +
+              script_advice(count.failed.front()->state_message())};
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "director/steward_client.h"
 #include "slurm/config.h"
 #include "spec/machines.h"
+#include "spec/script_advice.h"
 
 namespace hostler::director {
 namespace {
@@ -17,7 +18,8 @@ void throw_if_failed(const rpc::Node& node, const std::string& cluster) {
   if (node.state() != rpc::Node::FAILED) return;
   throw Error(ErrorKind::kFailed, describe_failure(node),
               fmt::format("See `hostler logs {} --node {}`. Mend the cause and deploy again, or `hostler delete {}`.",
-                          cluster, node.name(), cluster));
+                          cluster, node.name(), cluster) +
+                  script_advice(node.state_message()));
 }
 
 class BringUp {
@@ -46,7 +48,7 @@ class BringUp {
     request.set_name(controller_name(cluster_));
     request.set_role(rpc::CONTROLLER);
     request.set_address(machine_address(0));
-    *request.mutable_mounts() = cluster_.controller().mounts();
+    *request.mutable_mounts() = machine_mounts(cluster_.controller());
     provider_.create_machine(request);
     try {
       steward_.apply(cluster_);

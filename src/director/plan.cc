@@ -13,10 +13,13 @@
 namespace hostler::director {
 namespace {
 
-std::string home_storage(const resolved::Cluster& cluster) { return cluster.controller().mounts(0).storage_id(); }
-
 [[noreturn]] void refuse(const std::string& message, const std::string& hint) {
   throw Error(ErrorKind::kInvalid, message, hint);
+}
+
+bool same_resource(const resolved::Storage& a, const resolved::Storage& b) {
+  return a.kind() == b.kind() && a.resource() == b.resource() && a.existing() == b.existing() &&
+         a.random_suffix() == b.random_suffix();
 }
 
 std::optional<api::Price> price_of(const resolved::Cluster& cluster) {
@@ -73,6 +76,16 @@ bool differs(const resolved::Cluster& before, const resolved::Cluster& after) {
   return !same_message(before, alike);
 }
 
+void require_unprotected(const resolved::Storage& storage, std::string_view threat) {
+  if (!storage.deletion_protection() || storage.existing()) return;
+  const std::string& reason = storage.protection_reason();
+  throw Error(ErrorKind::kWrongState,
+              fmt::format("{} the storage {}, which is protected from deletion{}", threat, storage.id(),
+                          reason.empty() ? "" : " (" + quote(reason) + ")"),
+              "To lift that, remove its deletionProtection (in a blueprint, deletion_protection) and deploy.\n"
+              "`hostler delete --keep-storage` deletes a cluster and leaves its storage.");
+}
+
 void require_changeable(const resolved::Cluster& before, const resolved::Cluster& after) {
   const std::string anew =
       fmt::format("Use --name for a second cluster, or `hostler delete {} --keep-storage` first.", before.name());
@@ -80,6 +93,9 @@ void require_changeable(const resolved::Cluster& before, const resolved::Cluster
     refuse(fmt::format("{} runs on the provider {}, and cannot move to {}", before.name(), before.provider(),
                        after.provider()),
            anew);
+  }
+  if (before.prefer_slurm_auth() != after.prefer_slurm_auth()) {
+    refuse("auth (a blueprint's enable_slurm_auth) is fixed when a cluster is made", anew);
   }
   if (before.internet() != after.internet()) refuse("local.internet is fixed when a cluster is made", anew);
   if (!std::ranges::equal(before.host_mounts(), after.host_mounts(), same_message)) {
@@ -91,7 +107,8 @@ void require_changeable(const resolved::Cluster& before, const resolved::Cluster
   }
   for (const resolved::Storage& storage : before.storage()) {
     const auto now = std::ranges::find(after.storage(), storage.id(), &resolved::Storage::id);
-    if (now == after.storage().end() || same_message(storage, *now)) continue;
+    if (now == after.storage().end()) require_unprotected(storage, "the file drops");
+    if (now == after.storage().end() || same_resource(storage, *now)) continue;
     refuse(fmt::format("the storage {} is {}, and cannot become another resource", storage.id(), storage.resource()),
            "Give the new storage an id of its own.");
   }

@@ -18,4 +18,7 @@ api::Plan make_plan(const resolved::Cluster* before, const resolved::Cluster& af
 // For a plan that deletes data without leave.
 Error data_loss_error(const api::Plan& plan);
 
+// Throws if deletion protection is on. `threat` starts the message: "the file drops".
+void require_unprotected(const resolved::Storage& storage, std::string_view threat);
+
 }  // namespace hostler::director

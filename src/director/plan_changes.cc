@@ -5,8 +5,10 @@
 #include "base/json.h"
 #include "base/time.h"
 #include "slurm/accounting_config.h"
+#include "slurm/external_hooks.h"
 #include "slurm/hostlist.h"
 #include "spec/accounting_changes.h"
+#include "spec/defaults.h"
 #include "spec/machines.h"
 
 namespace hostler::director {
@@ -36,10 +38,29 @@ struct Differences {
   Strings parts;
 };
 
+// What a new machine gets besides its type, with a comma before each part.
+std::string fittings(const Group& group) {
+  return (group.runners().empty() ? "" : ", " + counted(group.runners_size(), "runner")) +
+         (group.has_local_ssd() ? ", local SSD at " + group.local_ssd().local_mount() : "");
+}
+
+std::string mounts_text(const Group& group) {
+  Strings mounts;
+  for (const resolved::Mount& mount : group.mounts()) mounts.push_back(mount.storage_id() + " at " + mount.path());
+  return join(mounts, ", ");
+}
+
+std::string suspend_text(const Group& group) {
+  return group.suspend_seconds() == kNeverSuspendSeconds ? "never" : format_duration(group.suspend_seconds());
+}
+
 std::string rebuild_cause(const Group& was, const Group& is) {
   Strings causes;
   if (describe_machine(was) != describe_machine(is)) causes.push_back("becomes " + describe_machine(is));
+  if (causes.empty() && !same_message(was.shape(), is.shape())) causes.emplace_back("another shape");
   if (was.startup_script() != is.startup_script()) causes.emplace_back("new start-up script");
+  if (!std::ranges::equal(was.runners(), is.runners(), same_message)) causes.emplace_back("other runners");
+  if (!same_message(was.local_ssd(), is.local_ssd())) causes.emplace_back("other local SSD");
   if (!std::ranges::equal(was.mounts(), is.mounts(), same_message)) causes.emplace_back("other mounts");
   return join(causes, ", ");
 }
@@ -59,6 +80,10 @@ class Comparison {
     compare_scripts("epilog", before_.epilog_scripts(), after_.epilog_scripts());
     compare_scripts("task prolog", before_.task_prolog_scripts(), after_.task_prolog_scripts());
     compare_scripts("task epilog", before_.task_epilog_scripts(), after_.task_epilog_scripts());
+    if (before_.external_prolog_epilog() != after_.external_prolog_epilog()) {
+      add(after_.external_prolog_epilog() ? Change::ADD : Change::REMOVE, "job hooks", slurm::kExternalHookFolder,
+          "external prologs and epilogs");
+    }
     compare_settings();
     compare_accounting();
     if (!is_new() && !same_message(before_.owner(), after_.owner()))
@@ -81,11 +106,18 @@ class Comparison {
 
   void compare_controller() {
     const Group& is = after_.controller();
-    if (is_new()) return add(Change::ADD, "controller", controller_name(after_), "Slurm with job accounting");
-    if (before_.controller().startup_script() != is.startup_script()) {
-      add(Change::CHANGE, "controller", controller_name(after_),
-          is.startup_script().empty() ? "no start-up script" : "runs its new start-up script");
+    if (is_new())
+      return add(Change::ADD, "controller", controller_name(after_), "Slurm with job accounting" + fittings(is));
+    const Group& was = before_.controller();
+    Differences found;
+    if (startup_text(was) != startup_text(is)) {
+      found.parts.emplace_back(startup_text(is).empty() ? "no start-up script"
+                               : is.runners().empty()   ? "runs its new start-up script"
+                                                        : "runs all its runners again");
     }
+    found.compare("mounts", mounts_text(was), mounts_text(is));
+    found.compare("local SSD", was.local_ssd().local_mount(), is.local_ssd().local_mount());
+    if (!found.parts.empty()) add(Change::CHANGE, "controller", controller_name(after_), join(found.parts, "; "));
   }
 
   // Neighbours with one fate share a line.
@@ -102,6 +134,13 @@ class Comparison {
     return slot.role == rpc::LOGIN ? "its sessions end" : after_.no_drain() ? "not drained" : "drained first";
   }
 
+  // Runners may be large, and nodes many.
+  const std::string& known_rebuild_cause(const Group& was, const Group& is) {
+    const auto [known, is_first] = rebuild_causes_.try_emplace({&was, &is});
+    if (is_first) known->second = rebuild_cause(was, is);
+    return known->second;
+  }
+
   void compare_machines() {
     const std::vector<MachineSlot> old_slots = is_new() ? std::vector<MachineSlot>() : machine_slots(before_);
     std::map<std::string, const MachineSlot*> unmatched;
@@ -113,8 +152,9 @@ class Comparison {
       if (!old) {
         note_machine(
             Change::ADD, slot,
-            slot.role == rpc::LOGIN ? slot.group->machine_type() : kind + ", " + describe_machine(*slot.group));
-      } else if (const std::string cause = rebuild_cause(*old.mapped()->group, *slot.group); !cause.empty()) {
+            (slot.role == rpc::LOGIN ? slot.group->machine_type() : kind + ", " + describe_machine(*slot.group)) +
+                fittings(*slot.group));
+      } else if (const std::string& cause = known_rebuild_cause(*old.mapped()->group, *slot.group); !cause.empty()) {
         note_machine(Change::REBUILD, slot, fmt::format("rebuilt ({}); {}", cause, how_it_goes(slot)));
         fates_.rebuilt.insert(slot.name);
       } else if (old.mapped()->dynamic != slot.dynamic) {
@@ -137,7 +177,9 @@ class Comparison {
     Differences found;
     found.compare("config", settings_text(was->config()), settings_text(is.config()));
     found.compare("pricePerHour", fmt::format("{}", was->price_per_hour()), fmt::format("{}", is.price_per_hour()));
-    found.compare("suspendTime", format_duration(was->suspend_seconds()), format_duration(is.suspend_seconds()));
+    found.compare("suspendTime", suspend_text(*was), suspend_text(is));
+    found.compare("bootTimeout", format_duration(was->boot_timeout_seconds()),
+                  format_duration(is.boot_timeout_seconds()));
     found.compare("startupScriptTimeout", format_duration(was->startup_timeout_seconds()),
                   format_duration(is.startup_timeout_seconds()));
     if (!found.parts.empty()) add(Change::CHANGE, "node set", is.id(), join(found.parts, "; "));
@@ -149,14 +191,16 @@ class Comparison {
       const resolved::Partition* was = find_by_id(before_.partitions(), is.id());
       if (was == nullptr) {
         add(Change::ADD, "partition", is.id(),
-            std::string(trim(fmt::format("{}{} {}", join(is.node_set_ids(), ", "), is_default ? " (default)" : "",
-                                         settings_text(is.config())))));
+            std::string(trim(fmt::format("{}{}{} {}", join(is.node_set_ids(), ", "), is_default ? " (default)" : "",
+                                         is.exclusive() ? " (exclusive)" : "", settings_text(is.config())))));
         continue;
       }
       Differences found;
       found.compare("access", join(slurm::partition_rules(*was), " "), join(slurm::partition_rules(is), " "));
       found.compare("node sets", join(was->node_set_ids(), ", "), join(is.node_set_ids(), ", "));
       found.compare("config", settings_text(was->config()), settings_text(is.config()));
+      if (was->exclusive() != is.exclusive())
+        found.parts.emplace_back(is.exclusive() ? "now exclusive" : "no longer exclusive");
       if (is_default && is.id() != before_.default_partition()) found.parts.emplace_back("now the default");
       if (!found.parts.empty()) add(Change::CHANGE, "partition", is.id(), join(found.parts, "; "));
     }
@@ -167,11 +211,18 @@ class Comparison {
 
   void compare_storage() {
     for (const resolved::Storage& is : after_.storage()) {
-      if (find_by_id(before_.storage(), is.id()) != nullptr) continue;
+      const std::string protection = is.deletion_protection() ? "protected from deletion" : "";
+      if (const resolved::Storage* was = find_by_id(before_.storage(), is.id())) {
+        if (!same_message(*was, is))
+          add(Change::CHANGE, "storage", is.id(),
+              protection.empty() ? "no longer protected from deletion" : protection);
+        continue;
+      }
       const std::set<std::string> paths = mount_paths(after_, is.id());
       add(Change::ADD, "storage", is.id(),
-          fmt::format("{}, {}", is.existing() ? "existing" : "new",
-                      paths.empty() ? "not mounted" : "at " + join(paths, ", ")));
+          fmt::format("{}, {}{}", is.existing() ? "existing" : "new",
+                      paths.empty() ? "not mounted" : "at " + join(paths, ", "),
+                      protection.empty() ? "" : ", " + protection));
     }
     for (const resolved::Storage& was : before_.storage()) {
       if (find_by_id(after_.storage(), was.id()) != nullptr) continue;
@@ -228,6 +279,7 @@ class Comparison {
   const resolved::Cluster& after_;
   api::Plan& plan_;
   std::vector<Run> runs_;
+  std::map<std::pair<const Group*, const Group*>, std::string> rebuild_causes_;
   NodeFates fates_;
 };
 

@@ -24,8 +24,13 @@ api::Finding make_finding(const std::string& check, bool ok, const std::string& 
 }
 
 std::vector<api::Finding> check_provider(const resolved::Cluster* cluster, const ProviderSite& site) {
-  return local::check_prerequisites(
-      local::this_host(site), {.internet = cluster != nullptr && cluster->internet(), .thorough = cluster == nullptr});
+  if (cluster == nullptr) return local::check_prerequisites(local::this_host(site), {.thorough = true});
+  const auto runs_ansible = [](const resolved::MachineGroup& group) {
+    return std::ranges::count(group.runners(), model::Runner::ANSIBLE_LOCAL, &model::Runner::type) > 0;
+  };
+  const bool ansible = runs_ansible(cluster->controller()) || runs_ansible(cluster->login()) ||
+                       std::ranges::any_of(cluster->node_sets(), runs_ansible);
+  return local::check_prerequisites(local::this_host(site), {.internet = cluster->internet(), .ansible = ansible});
 }
 
 std::unique_ptr<Fleet> make_fleet() { return std::make_unique<local::HolderClient>(layout::kFleetSocket); }

@@ -84,10 +84,12 @@ Strings job_lines(const resolved::Cluster& cluster, const Installation& installa
       "AccountingStoreFlags=job_comment",
       "JobAcctGatherType=jobacct_gather/linux",
   };
-  if (!cluster.prolog_scripts().empty()) {
+  if (!cluster.prolog_scripts().empty() || cluster.external_prolog_epilog()) {
     append(lines, {fmt::format("Prolog={}/prolog", kHookFolder), "PrologFlags=Alloc"});
   }
-  if (!cluster.epilog_scripts().empty()) lines.push_back(fmt::format("Epilog={}/epilog", kHookFolder));
+  if (!cluster.epilog_scripts().empty() || cluster.external_prolog_epilog()) {
+    lines.push_back(fmt::format("Epilog={}/epilog", kHookFolder));
+  }
   if (!cluster.task_prolog_scripts().empty()) lines.push_back(fmt::format("TaskProlog={}/task-prolog", kHookFolder));
   if (!cluster.task_epilog_scripts().empty()) lines.push_back(fmt::format("TaskEpilog={}/task-epilog", kHookFolder));
   return lines;
@@ -154,6 +156,7 @@ std::string partition_line(const resolved::Cluster& cluster, const resolved::Par
     entries.push_back(fmt::format("DefMemPerCPU={}", memory_per_cpu));
   }
   if (partition.id() == cluster.default_partition()) entries.emplace_back("Default=YES");
+  if (partition.exclusive()) entries.emplace_back("OverSubscribe=EXCLUSIVE");
   append(entries, partition_rules(partition));
   return join(with_settings(entries, partition.config()), " ");
 }
@@ -247,6 +250,7 @@ done
 }
 
 int schedulable_memory_mib(const resolved::Shape& shape) {
+  if (shape.real_memory_mib() > 0) return shape.real_memory_mib();
   return shape.memory_mib() - std::min(shape.memory_mib() / 4, 256 + (shape.memory_mib() / 25));
 }
 
@@ -260,7 +264,8 @@ int slurm_suspend_seconds(const resolved::Cluster& cluster) {
 
 int boot_limit_seconds(const resolved::MachineGroup& group) {
   constexpr int kWithoutScript = 300;
-  return kWithoutScript + (group.startup_script().empty() ? 0 : group.startup_timeout_seconds());
+  const bool has_scripts = !group.startup_script().empty() || !group.runners().empty();
+  return std::max(group.boot_timeout_seconds(), kWithoutScript + (has_scripts ? group.startup_timeout_seconds() : 0));
 }
 
 }  // namespace hostler::slurm

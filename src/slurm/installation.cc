@@ -34,15 +34,22 @@ Installation interpret(const Traces& traces) {
   if (release < Release{22, 5}) {
     throw Error(ErrorKind::kFailed, fmt::format("Slurm {} is too old", version), "Install Slurm 22.05 or later.");
   }
-  if (!traces.munged && !(traces.auth_slurm && release >= Release{23, 11})) {
+  const bool has_auth_slurm = traces.auth_slurm && release >= Release{23, 11};
+  if (!traces.munged && !has_auth_slurm) {
     throw Error(ErrorKind::kFailed, fmt::format("Slurm {} has neither MUNGE nor auth/slurm here", version),
                 "sudo apt-get install munge");
   }
   return {.version = version,
           .auth = traces.munged ? Auth::kMunge : Auth::kSlurm,
+          .has_auth_slurm = has_auth_slurm,
           .pmix = traces.pmix,
           .hides_cloud_nodes = release < Release{23, 2},
           .can_disable_cgroups = release >= Release{24, 5}};
+}
+
+Installation with_preferred_auth(Installation installation, bool prefer_slurm_auth) {
+  if (prefer_slurm_auth && installation.has_auth_slurm) installation.auth = Auth::kSlurm;
+  return installation;
 }
 
 Installation probe_installation() {

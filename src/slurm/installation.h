@@ -18,6 +18,8 @@ enum class Auth { kMunge, kSlurm };
 struct Installation {
   std::string version;
   Auth auth = Auth::kMunge;
+  // Whether the release could use auth/slurm, whichever it does use.
+  bool has_auth_slurm = false;
   bool pmix = false;
   // Powered-down nodes are hidden unless PrivateData says otherwise.
   bool hides_cloud_nodes = false;
@@ -38,5 +40,8 @@ struct Traces {
 // Throws if this Slurm cannot be used.
 Installation interpret(const Traces& traces);
 Installation probe_installation();
+
+// With auth/slurm, if that is wished for and can be had.
+Installation with_preferred_auth(Installation installation, bool prefer_slurm_auth);
 
 }  // namespace hostler::slurm

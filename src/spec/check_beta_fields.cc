@@ -18,7 +18,7 @@ void check_nfs(const std::string& path, const model::ExistingNfsConfig& config, 
   constexpr size_t kLongestExport = 160;
   const std::string& server = config.server_ip_address();
   if (check.required(path + ".serverIpAddress", !server.empty()) &&
-      (!is_word(server, ".:-") || server.size() > kLongestServer)) {
+      (!is_word(server, ".:-@") || server.size() > kLongestServer)) {
     check.fault(path + ".serverIpAddress", quote(server) + " is not an address such as 10.0.0.2");
   }
   if (config.remote_mount().size() > kLongestExport) {
@@ -151,6 +151,9 @@ void check_slurm(const std::string& path, const model::SlurmOrchestrator& slurm,
 }  // namespace
 
 void check_beta_fields(const model::Cluster& spec, Checker& check) {
+  check_tags("controller", spec.controller().network_tags(), check);
+  check_service_account("controller.serviceAccount", spec.controller().service_account(), check);
+  check_disk("controller.bootDisk", spec.controller().boot_disk(), check);
   for (const std::string& id : keys_of(spec.storage_resources())) {
     const std::string path = element("storageResources", id) + ".config";
     const model::StorageResourceConfig& config = spec.storage_resources().at(id).config();

@@ -20,28 +20,6 @@ bool is_within(std::string_view inner, std::string_view outer) {
   return inner.starts_with(outer) && (inner.size() == outer.size() || inner[outer.size()] == '/');
 }
 
-// Empty if nothing is wrong.
-std::string mount_point_fault(const std::string& point) {
-  constexpr size_t kLongest = 255;
-  if (point.empty()) return "is required";
-  if (point.size() > kLongest) return fmt::format("is longer than {} characters", kLongest);
-  if (!is_word(point, "/._-")) return fmt::format("{} may hold only letters, digits and / . _ -", quote(point));
-  const std::string normal =
-      "/" + join(split_nonempty(std::filesystem::path("/" + point).lexically_normal().string(), '/'), "/");
-  if (normal == "/") return "cannot be /; choose a folder such as /data";
-  if (point != normal) {
-    return fmt::format("{} must be an absolute path in its plainest form; did you mean {}?", quote(point),
-                       quote(normal));
-  }
-  for (const std::string_view folder : kSystemFolders) {
-    if (is_within(point, folder) || is_within(folder, point)) {
-      return fmt::format("{} would cover files of {}, which the machine needs; choose a folder such as /data",
-                         quote(point), folder);
-    }
-  }
-  return {};
-}
-
 class MountChecker {
  public:
   MountChecker(const model::Cluster& spec, Checker& check)
@@ -68,6 +46,9 @@ class MountChecker {
       const std::string path = element(group + ".storageConfigs", i);
       const std::string& point = configs[i].local_mount();
       const bool known = check_.reference(path + ".id", configs[i].id(), storage_ids_, "storage resource");
+      if (const std::string& options = configs[i].mount_options(); !options.empty() && !is_word(options, ",=._-/:+@")) {
+        check_.fault(path + ".mountOptions", quote(options) + " must be options between commas, without blanks");
+      }
       if (host_points_.contains(point)) {
         check_.fault(path + ".localMount", fmt::format("local.mounts also has a mount at {}", quote(point)));
       } else if (claim(path + ".localMount", point, points) && known && point == kHomePath) {
@@ -99,12 +80,40 @@ class MountChecker {
 
 }  // namespace
 
+bool covers_system_folder(const std::string& point) {
+  return point.starts_with('/') && std::ranges::any_of(kSystemFolders, [&](std::string_view folder) {
+           return is_within(point, folder) || is_within(folder, point);
+         });
+}
+
+std::string mount_point_fault(const std::string& point) {
+  constexpr size_t kLongest = 255;
+  if (point.empty()) return "is required";
+  if (point.size() > kLongest) return fmt::format("is longer than {} characters", kLongest);
+  if (!is_word(point, "/._-")) return fmt::format("{} may hold only letters, digits and / . _ -", quote(point));
+  const std::string normal =
+      "/" + join(split_nonempty(std::filesystem::path("/" + point).lexically_normal().string(), '/'), "/");
+  if (normal == "/") return "cannot be /; choose a folder such as /data";
+  if (point != normal) {
+    return fmt::format("{} must be an absolute path in its plainest form; did you mean {}?", quote(point),
+                       quote(normal));
+  }
+  for (const std::string_view folder : kSystemFolders) {
+    if (is_within(point, folder) || is_within(folder, point)) {
+      return fmt::format("{} would cover files of {}, which the machine needs; choose a folder such as /data",
+                         quote(point), folder);
+    }
+  }
+  return {};
+}
+
 void check_mounts(const model::Cluster& spec, Checker& check) {
   MountChecker mounts(spec, check);
   for (int i = 0; i < spec.local().mounts_size(); ++i) {
     mounts.check_host_mount(element("local.mounts", i), spec.local().mounts(i));
   }
   const model::SlurmOrchestrator& slurm = spec.orchestrator().slurm();
+  mounts.check_group("controller", spec.controller().storage_configs());
   mounts.check_group("orchestrator.slurm.loginNodes", slurm.login_nodes().storage_configs());
   for (int i = 0; i < slurm.node_sets_size(); ++i) {
     mounts.check_group(element("orchestrator.slurm.nodeSets", i), slurm.node_sets(i).storage_configs());

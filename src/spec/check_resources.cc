@@ -26,7 +26,8 @@ void check_network(const std::string& path, const model::NetworkResourceConfig& 
 
 void check_filestore(const std::string& path, const model::NewFilestoreConfig& config, Checker& check) {
   check.resource_name(path + ".filestore", config.filestore());
-  if (config.tier() != model::NewFilestoreConfig::ZONAL && config.tier() != model::NewFilestoreConfig::REGIONAL) {
+  if (config.tier() != model::NewFilestoreConfig::ZONAL && config.tier() != model::NewFilestoreConfig::REGIONAL &&
+      config.legacy_tier() == model::NewFilestoreConfig::LEGACY_TIER_UNSPECIFIED) {
     check.fault(path + ".tier", "is required, as ZONAL or REGIONAL");
   }
   check.required(path + ".fileShares", !config.file_shares().empty());

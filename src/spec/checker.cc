@@ -84,6 +84,11 @@ bool Checker::reference(const std::string& path, const std::string& id, const Id
   return false;
 }
 
+void Checker::one_of(const std::string& path, const std::string& value, const Strings& choices) {
+  if (value.empty() || std::ranges::count(choices, value) > 0) return;
+  fault(path, fmt::format("must be one of {}, not {}", join(choices, ", "), quote(value)));
+}
+
 std::optional<resolved::Shape> Checker::machine_type(const std::string& path, const std::string& name) {
   if (name.empty()) {
     fault(path, "is required; name a type such as n2-standard-8");

@@ -34,6 +34,8 @@ class Checker {
   void optional_resource_name(const std::string& path, const std::string& name);
   // A required id that is one of `ids`, which are those of the things called `noun`.
   bool reference(const std::string& path, const std::string& id, const Ids& ids, std::string_view noun);
+  // Unless it is empty.
+  void one_of(const std::string& path, const std::string& value, const Strings& choices);
   std::optional<resolved::Shape> machine_type(const std::string& path, const std::string& name);
 
  private:
@@ -57,6 +59,13 @@ void check_resources(const model::Cluster& spec, Checker& check);
 void check_mounts(const model::Cluster& spec, Checker& check);
 // The fields of Google's beta and alpha APIs.
 void check_beta_fields(const model::Cluster& spec, Checker& check);
+bool covers_system_folder(const std::string& point);
+// Empty if a file system can be mounted there.
+std::string mount_point_fault(const std::string& point);
+// Runners, local SSDs, instance options, placement, shapes and images.
+void check_setup(const model::Cluster& spec, Checker& check);
+// Subnetworks, firewall rules, the options of storage, and service accounts.
+void check_infrastructure(const model::Cluster& spec, Checker& check);
 // Users, accounts, QOS, prices, and whom each partition admits.
 void check_accounting(const model::Cluster& spec, Checker& check);
 

@@ -11,6 +11,7 @@ inline constexpr const char* kDefaultReservedType = "n2-standard-2";
 inline constexpr const char* kDefaultPartition = "main";
 inline constexpr const char* kHomePath = "/home";
 inline constexpr int kDefaultSuspendSeconds = 300;
+inline constexpr int kNeverSuspendSeconds = 3650 * 86400;
 inline constexpr int kDefaultScriptSeconds = 300;
 
 }  // namespace hostler

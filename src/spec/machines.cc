@@ -6,6 +6,7 @@
 
 #include "base/crypto.h"
 #include "base/text.h"
+#include "spec/defaults.h"
 
 namespace hostler {
 namespace {
@@ -46,18 +47,37 @@ std::set<std::string> mount_paths(const resolved::Cluster& cluster, const std::s
       if (mount.storage_id() == storage_id) paths.insert(mount.path());
     }
   };
+  add_from(cluster.controller());
   add_from(cluster.login());
   std::ranges::for_each(cluster.node_sets(), add_from);
   return paths;
+}
+
+std::string home_storage(const resolved::Cluster& cluster) {
+  return std::ranges::find(cluster.controller().mounts(), kHomePath, &resolved::Mount::path)->storage_id();
+}
+
+google::protobuf::RepeatedPtrField<resolved::Mount> machine_mounts(const resolved::MachineGroup& group) {
+  auto mounts = group.mounts();
+  if (group.has_local_ssd()) mounts.Add()->set_path(group.local_ssd().local_mount());
+  return mounts;
+}
+
+std::string startup_text(const resolved::MachineGroup& group) {
+  std::string text = group.startup_script();
+  for (const model::Runner& runner : group.runners()) text += '\0' + runner.SerializeAsString();
+  return text;
 }
 
 std::string machine_revision(const resolved::MachineGroup& group) {
   const resolved::Shape& shape = group.shape();
   std::string software = group.machine_type();
   for (const auto& mount : group.mounts()) software += fmt::format(" {}:{}", mount.storage_id(), mount.path());
-  return fmt::format("{}:{}:{}:{}:{}:{}/{}", shape.cpus(), shape.sockets(), shape.threads_per_core(),
-                     shape.memory_mib(), shape.gpu_type(), shape.gpu_count(),
-                     fingerprint(software + "\n" + group.startup_script()));
+  software += group.local_ssd().SerializeAsString();
+  const std::string real_memory = shape.real_memory_mib() > 0 ? fmt::format(":{}", shape.real_memory_mib()) : "";
+  return fmt::format("{}:{}:{}:{}:{}:{}{}/{}", shape.cpus(), shape.sockets(), shape.threads_per_core(),
+                     shape.memory_mib(), shape.gpu_type(), shape.gpu_count(), real_memory,
+                     fingerprint(software + "\n" + startup_text(group)));
 }
 
 bool same_shape(std::string_view revision, std::string_view other) {

@@ -31,6 +31,13 @@ int partition_size(const resolved::Cluster& cluster, const std::string& id);
 // Everywhere that the storage is mounted.
 std::set<std::string> mount_paths(const resolved::Cluster& cluster, const std::string& storage_id);
 
+// The id of the storage at /home.
+std::string home_storage(const resolved::Cluster& cluster);
+// What a provider is asked to mount. The one without a storage id is the machine's local SSD.
+google::protobuf::RepeatedPtrField<resolved::Mount> machine_mounts(const resolved::MachineGroup& group);
+
+// The start-up script and the runners in one text, for comparing. Empty if there are none.
+std::string startup_text(const resolved::MachineGroup& group);
 // Of all that a group's machines are made from: one made from another revision must be rebuilt.
 std::string machine_revision(const resolved::MachineGroup& group);
 // Whether Slurm would see two revisions as the same hardware.

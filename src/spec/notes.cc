@@ -6,6 +6,7 @@
 
 #include "spec/beta_notes.h"
 #include "spec/checker.h"
+#include "spec/cloud_options.h"
 #include "spec/compute.h"
 #include "spec/defaults.h"
 #include "spec/machine_types.h"
@@ -35,7 +36,7 @@ void note_simulation(const resolved::Cluster& cluster, Strings& notes) {
 
 // The kinds of setting in the spec that only mean something in a cloud.
 Ids cloud_settings(const model::Cluster& spec) {
-  Ids kinds;
+  Ids kinds = cloud_options(spec);
   const auto add = [&](const char* kind, bool present) {
     if (present) kinds.insert(kind);
   };
@@ -97,6 +98,7 @@ void note_compute(const model::Cluster& spec, Strings& notes) {
 void note_unmounted_storage(const resolved::Cluster& cluster, Strings& notes) {
   Ids unmounted;
   for (const auto& storage : cluster.storage()) unmounted.insert(storage.id());
+  for (const auto& mount : cluster.controller().mounts()) unmounted.erase(mount.storage_id());
   for (const auto& mount : cluster.login().mounts()) unmounted.erase(mount.storage_id());
   for (const auto& node_set : cluster.node_sets()) {
     for (const auto& mount : node_set.mounts()) unmounted.erase(mount.storage_id());
@@ -120,10 +122,13 @@ void note_node_sets(const model::Cluster& spec, const resolved::Cluster& cluster
 
 Ids groups_with_scripts(const model::Cluster& spec) {
   Ids groups;
-  if (!spec.controller().startup_script().empty()) groups.insert("controller");
-  if (!spec.orchestrator().slurm().login_nodes().startup_script().empty()) groups.insert("login");
+  const auto has_scripts = [](const auto& group) {
+    return !group.startup_script().empty() || !group.runners().empty();
+  };
+  if (has_scripts(spec.controller())) groups.insert("controller");
+  if (has_scripts(spec.orchestrator().slurm().login_nodes())) groups.insert("login");
   for (const auto& node_set : spec.orchestrator().slurm().node_sets()) {
-    if (!node_set.compute_instance().startup_script().empty()) groups.insert(node_set.id());
+    if (has_scripts(node_set.compute_instance())) groups.insert(node_set.id());
   }
   return groups;
 }
@@ -137,6 +142,8 @@ Strings notes_on(const model::Cluster& spec, const resolved::Cluster& cluster, b
     notes.push_back("these settings have no effect on the local provider: " + join(kinds, ", "));
   }
   note_beta_fields(spec, notes);
+  note_names(notes, "local machines use this machine's software, so these images are not built",
+             keys_of(spec.images()));
   note_compute(spec, notes);
   note_unmounted_storage(cluster, notes);
   note_node_sets(spec, cluster, notes);

@@ -8,6 +8,7 @@
 #include "spec/notes.h"
 #include "spec/resolve_accounting.h"
 #include "spec/settings.h"
+#include "spec/shaping.h"
 
 namespace hostler {
 namespace {
@@ -23,6 +24,24 @@ std::string runnable_script(std::string_view script) {
   // The kernel sees "#!" only at the very start.
   if (content.starts_with("#!")) return replace_all(script.substr(script.find('#')), "\r\n", "\n");
   return "#!/bin/bash\n" + replace_all(script, "\r\n", "\n");
+}
+
+bool has_only_comments(std::string_view playbook) {
+  return std::ranges::all_of(split(playbook, '\n'), [](const std::string& line) {
+    const std::string_view text = trim(line);
+    return text.empty() || text.starts_with('#') || text == "---";
+  });
+}
+
+model::Runner runnable(model::Runner runner) {
+  if (runner.type() == model::Runner::DATA || !runner.base64_content().empty()) return runner;
+  if (runner.type() == model::Runner::SHELL)
+    runner.set_content(or_else(runnable_script(runner.content()), "#!/bin/sh\n"));
+  // Ansible refuses a playbook without plays, which leaves only its file to write.
+  if (runner.type() == model::Runner::ANSIBLE_LOCAL && has_only_comments(runner.content())) {
+    runner.set_type(model::Runner::DATA);
+  }
+  return runner;
 }
 
 // A mount point that is taken keeps its storage.
@@ -72,6 +91,15 @@ resolved::Storage storage_of(const model::StorageResourceConfig& config) {
   return {};
 }
 
+resolved::Storage storage_of(const model::StorageResource& resource) {
+  resolved::Storage storage = storage_of(resource.config());
+  storage.set_deletion_protection(resource.deletion_protection().enabled());
+  storage.set_protection_reason(resource.deletion_protection().reason());
+  storage.set_server_address(resource.config().existing_nfs().server_ip_address());
+  storage.set_random_suffix(resource.config().new_bucket().options().random_suffix());
+  return storage;
+}
+
 class Resolver {
  public:
   Resolver(const model::Cluster& spec, const ResolveOptions& options)
@@ -84,8 +112,8 @@ class Resolver {
     add_storage();
     add_controller();
     add_login_nodes();
-    for (const auto& node_set : slurm_.node_sets()) add_node_set(node_set);
     add_partitions();
+    for (const auto& node_set : slurm_.node_sets()) add_node_set(node_set);
     *cluster_.mutable_config() = resolve_settings(slurm_.config());
     for (const auto& script : slurm_.prolog_bash_scripts()) cluster_.add_prolog_scripts(runnable_script(script));
     for (const auto& script : slurm_.epilog_bash_scripts()) cluster_.add_epilog_scripts(runnable_script(script));
@@ -93,6 +121,8 @@ class Resolver {
       cluster_.add_task_prolog_scripts(runnable_script(script));
     for (const auto& script : slurm_.task_epilog_bash_scripts())
       cluster_.add_task_epilog_scripts(runnable_script(script));
+    cluster_.set_external_prolog_epilog(slurm_.external_prolog_epilog());
+    cluster_.set_prefer_slurm_auth(slurm_.auth() == model::SlurmOrchestrator::SLURM);
     add_local_settings();
     cluster_.mutable_owner()->set_login(options_.owner.login());
     cluster_.mutable_owner()->set_ssh_public_key(std::string(trim(options_.owner.ssh_public_key())));
@@ -102,9 +132,10 @@ class Resolver {
  private:
   void add_storage() {
     std::map<std::string, resolved::Storage> by_id;
-    for (const auto& [id, resource] : spec_.storage_resources()) by_id[id] = storage_of(resource.config());
+    for (const auto& [id, resource] : spec_.storage_resources()) by_id[id] = storage_of(resource);
 
     Mounts everywhere;
+    add_mounts(spec_.controller(), everywhere);
     add_mounts(slurm_.login_nodes(), everywhere);
     for (const auto& node_set : slurm_.node_sets()) add_mounts(node_set, everywhere);
     home_id_ = everywhere[kHomePath];
@@ -127,10 +158,18 @@ class Resolver {
     group.set_provider(cluster_.provider());
     group.set_zone(or_else(compute.zone, or_else(spec_.zone(), kDefaultZone)));
     group.set_machine_type(bare_machine_type(compute.machine_type));
-    *group.mutable_shape() = shape_of(compute.machine_type);
+    *group.mutable_shape() = with_options(shape_of(compute.machine_type), startup.instance_options());
     group.set_provisioning_model(compute.provisioning_model);
     group.set_reservation(compute.reservation);
-    if (!options_.skip_scripts) group.set_startup_script(runnable_script(startup.startup_script()));
+    if (!options_.skip_scripts) {
+      group.set_startup_script(runnable_script(startup.startup_script()));
+      for (const model::Runner& runner : startup.runners()) *group.add_runners() = runnable(runner);
+    }
+    if (startup.has_local_ssd()) {
+      group.mutable_local_ssd()->set_local_mount(startup.local_ssd().local_mount());
+      group.mutable_local_ssd()->set_permissions(or_else(startup.local_ssd().permissions(), "0755"));
+      group.mutable_local_ssd()->set_fs_type(or_else(startup.local_ssd().fs_type(), "ext4"));
+    }
     group.set_startup_timeout_seconds(startup.has_startup_script_timeout()
                                           ? static_cast<int>(startup.startup_script_timeout().seconds())
                                           : kDefaultScriptSeconds);
@@ -144,8 +183,12 @@ class Resolver {
   }
 
   void add_controller() {
-    const Compute compute{resolved::ON_DEMAND, "", or_else(spec_.controller().machine_type(), kDefaultControllerType)};
-    *cluster_.mutable_controller() = make_group("controller", compute, spec_.controller(), {});
+    const model::Controller& controller = spec_.controller();
+    Mounts mounts;
+    add_mounts(controller, mounts);
+    const Compute compute{resolved::ON_DEMAND, controller.zone(),
+                          or_else(controller.machine_type(), kDefaultControllerType)};
+    *cluster_.mutable_controller() = make_group("controller", compute, controller, std::move(mounts));
     cluster_.mutable_controller()->set_static_count(1);
   }
 
@@ -171,8 +214,15 @@ class Resolver {
     group.set_static_count(static_cast<int>(node_set.static_node_count()));
     *group.mutable_config() = resolve_settings(node_set.config());
     group.set_dynamic_count(static_cast<int>(node_set.max_dynamic_node_count()));
-    group.set_suspend_seconds(node_set.has_suspend_time() ? static_cast<int>(node_set.suspend_time().seconds())
-                                                          : kDefaultSuspendSeconds);
+    *group.mutable_shape() = with_figures(group.shape(), node_set.shape());
+    group.set_suspend_seconds(suspend_seconds(node_set));
+    group.set_boot_timeout_seconds(static_cast<int>(node_set.boot_timeout().seconds()));
+  }
+
+  int suspend_seconds(const model::SlurmNodeSet& node_set) const {
+    if (node_set.never_suspend()) return kNeverSuspendSeconds;
+    if (node_set.has_suspend_time()) return static_cast<int>(node_set.suspend_time().seconds());
+    return exclusive_sets_.contains(node_set.id()) ? 1 : kDefaultSuspendSeconds;
   }
 
   void add_partitions() {
@@ -181,6 +231,8 @@ class Resolver {
       partition->set_id(given.id());
       *partition->mutable_node_set_ids() = given.node_set_ids();
       *partition->mutable_config() = resolve_settings(given.config());
+      partition->set_exclusive(given.exclusive());
+      if (given.exclusive()) exclusive_sets_.insert(given.node_set_ids().begin(), given.node_set_ids().end());
     }
     if (slurm_.partitions().empty() && !slurm_.node_sets().empty()) {
       resolved::Partition* partition = cluster_.add_partitions();
@@ -207,6 +259,7 @@ class Resolver {
   const ResolveOptions& options_;
   resolved::Cluster cluster_;
   std::string home_id_;
+  Ids exclusive_sets_;
 };
 
 }  // namespace

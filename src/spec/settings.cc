@@ -54,7 +54,7 @@ const std::vector<Owned>& owned_by_partition() {
 
 const std::vector<Owned>& owned_by_node_set() {
   static const std::vector<Owned> table{
-      {"cpus procs boards sockets* corespersocket threadspercore realmemory", "use machineType"},
+      {"cpus procs boards sockets* corespersocket threadspercore realmemory", "use machineType or shape"},
       {"gres", "use gpus"},
       {"nodename nodeaddr nodehostname bcastaddr port state reason", kPlumbing}};
   return table;
@@ -95,6 +95,7 @@ void check_config(const std::string& path, const Config& config, const std::vect
 
 void check_settings(const model::SlurmOrchestrator& slurm, Checker& check) {
   check_config("orchestrator.slurm.config", slurm.config(), owned_by_cluster(), check);
+  check_config("orchestrator.slurm.cloudConfig", slurm.cloud_config(), owned_by_cluster(), check);
   for (int i = 0; i < slurm.partitions_size(); ++i) {
     check_config(element("orchestrator.slurm.partitions", i) + ".config", slurm.partitions(i).config(),
                  owned_by_partition(), check);
@@ -103,6 +104,13 @@ void check_settings(const model::SlurmOrchestrator& slurm, Checker& check) {
     check_config(element("orchestrator.slurm.nodeSets", i) + ".config", slurm.node_sets(i).config(),
                  owned_by_node_set(), check);
   }
+}
+
+bool is_hostlers_own(SettingScope scope, const std::string& key) {
+  const auto& owned = scope == SettingScope::kCluster     ? owned_by_cluster()
+                      : scope == SettingScope::kPartition ? owned_by_partition()
+                                                          : owned_by_node_set();
+  return advice_on(lower(key), owned).has_value();
 }
 
 Settings resolve_settings(const Config& config) {

@@ -80,6 +80,7 @@ void check_boot_disk(const std::string& path, const model::BootDisk& disk, Check
 void check_controller(const model::Controller& controller, Checker& check) {
   if (!controller.machine_type().empty()) check.machine_type("controller.machineType", controller.machine_type());
   check_startup("controller", controller, check);
+  check_boot_disk("controller.bootDisk", controller.boot_disk(), check);
 }
 
 void check_login(const model::SlurmLoginNodes& login, Checker& check) {
@@ -217,6 +218,8 @@ Faults validate(const model::Cluster& spec) {
     node_sets.check_node_set(element(slurm_path("nodeSets"), i), slurm.node_sets(i));
   }
   check_mounts(spec, check);
+  check_setup(spec, check);
+  check_infrastructure(spec, check);
   check_partitions(slurm, node_sets.ids(), check);
   check_settings(slurm, check);
   check_accounting(spec, check);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/time.h"
+#include "spec/script_advice.h"
 #include "steward/explain.h"
 #include "steward/node_plan.h"
 
@@ -18,7 +19,8 @@ void explain_failure(const NodeFacts& facts, const std::string& cluster, rpc::Ex
   }
   answer.set_remedy(
       fmt::format("Mend the cause and deploy again, which tries at once. `hostler logs {} --node {}` shows more.",
-                  cluster, node.name()));
+                  cluster, node.name()) +
+      script_advice(node.state_message()));
 }
 
 // For a machine that hostler has nothing more to do to.

@@ -172,7 +172,18 @@ bool Loop::advance_rollout(const Observation& seen) {
   return rollout_.advance({current_report(book().slots().front()).get(), seen.slurm_or_null(), nodes_reported});
 }
 
+bool Loop::controller_runners_pending() {
+  const MachineSlot& controller = book().slots().front();
+  if (controller.group->runners().empty()) return false;
+  const auto report = current_report(controller);
+  // Runners that failed in an update must not keep a running cluster from healing.
+  return !report || report->phase() == rpc::AgentReport::RUNNING_SCRIPT ||
+         (report->phase() == rpc::AgentReport::FAILED && !daemon_answers(report.get(), "slurmctld"));
+}
+
 bool Loop::gather_node_steps(const Observation& seen) {
+  // The other machines' runners may need what the controller's put on shared storage.
+  const bool may_create = !controller_runners_pending();
   bool soon = false;
   std::set<std::string> strays;
   for (const auto& [name, presence] : seen.machines) strays.insert(name);
@@ -186,7 +197,8 @@ bool Loop::gather_node_steps(const Observation& seen) {
     const auto report = current_report(slot);
     const NodeView node = view(slot, seen, report.get());
     soon |= needs_close_watch(node);
-    if (const auto step = next_step(node)) keeper_.gather(*step, node, book());
+    const auto step = next_step(node);
+    if (step && (step->kind != NodeStep::Kind::kCreate || may_create)) keeper_.gather(*step, node, book());
   }
   for (const std::string& name : strays) {
     if (!keeper_.busy(name)) keeper_.gather_delete(name, "it is not in the cluster file");

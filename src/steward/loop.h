@@ -38,6 +38,7 @@ class Loop {
   void take_up_cluster();
   Observation observe();
   bool advance_rollout(const Observation& seen);
+  bool controller_runners_pending();
   bool gather_node_steps(const Observation& seen);
   const OrderBook& book() const { return *rollout_.book(); }
   bool paused() const { return rollout_.phase() != Rollout::Phase::kSteady; }

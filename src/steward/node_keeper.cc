@@ -95,7 +95,7 @@ void NodeKeeper::gather_create(const NodeView& node, const OrderBook& book) {
   request.set_role(slot.role);
   request.set_address(book.address(slot.name));
   *request.mutable_shape() = slot.group->shape();
-  *request.mutable_mounts() = slot.group->mounts();
+  *request.mutable_mounts() = machine_mounts(*slot.group);
   ask_provider(slot.name, [this, request, identity = record.identity()]() mutable {
     request.set_credentials(issue_credentials(secrets_, identity));
     fleet_.create_machine(request);

@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 
 #include "base/crypto.h"
+#include "base/files.h"
 #include "base/machine_layout.h"
 #include "providers/provider.h"
 #include "slurm/accounting_config.h"
 #include "slurm/config.h"
+#include "slurm/external_hooks.h"
+#include "spec/references.h"
 #include "steward/daemons.h"
 
 namespace hostler::steward {
@@ -35,6 +38,14 @@ void add_task_scripts(rpc::Orders& orders, const std::string& kind,
   for (int i = 0; i < scripts.size(); ++i) add_file(orders, fmt::format("{}/{:06}", folder, i + 1), scripts[i], 0755);
 }
 
+// After the file's own scripts.
+void add_external_hooks(rpc::Orders& orders) {
+  for (const char* kind : {"prolog", "epilog"}) {
+    add_file(orders, fmt::format("{}/{}.d/external", slurm::kConfigFolder, kind), slurm::external_hook_runner(kind),
+             0700);
+  }
+}
+
 void add_hook(rpc::Orders& orders, const std::string& name) {
   add_file(orders, fmt::format("{}/{}", slurm::kHookFolder, name),
            fmt::format("#!/bin/sh\nexec {} internal {}\n", layout::kProgram, name), 0755);
@@ -43,7 +54,7 @@ void add_hook(rpc::Orders& orders, const std::string& name) {
 // A node whose script failed is replaced. The controller is not, so there the script runs again.
 std::string startup_revision(const MachineSlot& slot, const rpc::MachineRecord& record) {
   if (slot.role != rpc::CONTROLLER) return "boot";
-  return fmt::format("{}.{}", fingerprint(slot.group->startup_script()), record.failures());
+  return fmt::format("{}.{}", fingerprint(startup_text(*slot.group)), record.failures());
 }
 
 }  // namespace
@@ -87,19 +98,41 @@ void OrderBook::add_slurm_files(rpc::Orders& orders, rpc::Role role) const {
   if (role == rpc::CONTROLLER) {
     add_hook(orders, "nudge");
     add_hook(orders, "await-nodes");
+    if (cluster().external_prolog_epilog()) {
+      // Its hooks run as root, so it must be root's even on storage that anyone may write to.
+      add_folder(orders, fs::path(slurm::kExternalHookFolder).parent_path(), 0755);
+      add_folder(orders, slurm::kExternalHookFolder, 0755);
+    }
   } else if (role == rpc::COMPUTE) {
     add_job_scripts(orders, "prolog", cluster().prolog_scripts());
     add_job_scripts(orders, "epilog", cluster().epilog_scripts());
     add_task_scripts(orders, "task-prolog", cluster().task_prolog_scripts());
     add_task_scripts(orders, "task-epilog", cluster().task_epilog_scripts());
+    if (cluster().external_prolog_epilog()) add_external_hooks(orders);
+  }
+}
+
+void OrderBook::add_startup(rpc::Orders& orders, const resolved::MachineGroup& group) const {
+  const auto filled = [this](const std::string& text) {
+    return fill_references(text, cluster(), address(slots_.front().name));
+  };
+  if (group.has_local_ssd()) {
+    add_folder(orders, group.local_ssd().local_mount(), std::stoul(group.local_ssd().permissions(), nullptr, 8));
+  }
+  orders.set_startup_script(filled(group.startup_script()));
+  orders.set_startup_timeout_seconds(group.startup_timeout_seconds());
+  *orders.mutable_runners() = group.runners();
+  for (model::Runner& runner : *orders.mutable_runners()) {
+    runner.set_destination(filled(runner.destination()));
+    runner.set_content(filled(runner.content()));
+    runner.set_args(filled(runner.args()));
   }
 }
 
 rpc::Orders OrderBook::orders(const MachineSlot& slot, const rpc::MachineRecord& record, bool paused) const {
   rpc::Orders orders;
   orders.set_version(version(slot, record, paused));
-  orders.set_startup_script(slot.group->startup_script());
-  orders.set_startup_timeout_seconds(slot.group->startup_timeout_seconds());
+  add_startup(orders, *slot.group);
   orders.set_startup_revision(startup_revision(slot, record));
   add_accounts(orders, slot.role);
   add_file(orders, "/etc/hosts", hosts_, 0644);

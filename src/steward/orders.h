@@ -43,6 +43,7 @@ class OrderBook {
 
  private:
   void add_accounts(rpc::Orders& orders, rpc::Role role) const;
+  void add_startup(rpc::Orders& orders, const resolved::MachineGroup& group) const;
   void add_slurm_files(rpc::Orders& orders, rpc::Role role) const;
 
   Inputs inputs_;

@@ -31,9 +31,11 @@ void Rollout::activate(resolved::Cluster cluster, const std::string& why) {
   Strings names;
   for (const MachineSlot& slot : machine_slots(cluster)) names.push_back(slot.name);
   LoginIds login_ids = allocate_login_ids(state_, cluster);
-  const auto book = std::make_shared<const OrderBook>(
-      OrderBook::Inputs{std::move(cluster), state_.allocate("address", names, 0), secrets_,
-                        book_ ? book_->installation() : slurm::probe_installation(), std::move(login_ids)});
+  const slurm::Installation installation =
+      book_ ? book_->installation()
+            : slurm::with_preferred_auth(slurm::probe_installation(), cluster.prefer_slurm_auth());
+  const auto book = std::make_shared<const OrderBook>(OrderBook::Inputs{
+      std::move(cluster), state_.allocate("address", names, 0), secrets_, installation, std::move(login_ids)});
   state_.save_cluster(State::kActive, book->cluster());
   const bool restart = book_ && book_->slurm_revision() != book->slurm_revision();
   if (restart) phase_ = Phase::kStoppingController;

@@ -107,7 +107,7 @@ class DirectorService : public rpc::Steward::Service {
       return controller.state() == rpc::Node::ACTIVE || controller.state_message().find("slurm") != std::string::npos;
     });
     if (!prepared) throw Error(ErrorKind::kFailed, "the controller is not running Slurm");
-    slurm::try_settings(cluster, slurm::probe_installation());
+    slurm::try_settings(cluster, slurm::with_preferred_auth(slurm::probe_installation(), cluster.prefer_slurm_auth()));
   }
 
   void require_slurm() const {

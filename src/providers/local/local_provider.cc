@@ -76,9 +76,7 @@ void LocalProvider::create_storage(const resolved::Storage& storage) {
 void LocalProvider::require_owners_home(const resolved::Storage& storage) const {
   const fs::path data = folder_.storage(storage) / "data";
   struct stat home{};
-  if (storage.id() != cluster_.controller().mounts(0).storage_id() ||
-      stat((data / cluster_.owner().login()).c_str(), &home) != 0)
-    return;
+  if (storage.id() != home_storage(cluster_) || stat((data / cluster_.owner().login()).c_str(), &home) != 0) return;
   const IdMap ids = caller_id_map(CallerMapping::kNone);
   std::pair ours{ids.users.front().outside + layout::kOwnerUid, ids.groups.front().outside + layout::kOwnerUid};
   std::pair other{getuid(), getgid()};

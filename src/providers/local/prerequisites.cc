@@ -32,6 +32,7 @@ api::Finding check_programs(const HostFacts& host, const CheckScope& scope) {
   if (!host.has_program("sackd")) needed.emplace_back("munged", "munge");
   if (!host.root) needed.emplace_back("newuidmap", "uidmap");
   if (scope.internet) needed.emplace_back("slirp4netns", "slirp4netns");
+  if (scope.ansible) needed.emplace_back("ansible-playbook", "ansible-core");
   Strings missing;
   std::set<std::string> packages;
   for (const auto& [program, package] : needed) {

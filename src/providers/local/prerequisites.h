@@ -29,6 +29,7 @@ struct CheckScope {
   bool internet = false;
   // Really make the namespaces, even where no setting speaks against them.
   bool thorough = false;
+  bool ansible = false;
 };
 
 HostFacts this_host(const ProviderSite& site);

@@ -11,6 +11,7 @@
 #include "base/machine_layout.h"
 #include "proto/holder.pb.h"
 #include "providers/local/base_image.h"
+#include "providers/local/live_mounts.h"
 #include "providers/local/namespaces.h"
 #include "providers/local/network.h"
 #include "providers/local/runc_config.h"
@@ -56,18 +57,50 @@ struct Sandbox {
   fs::path disk;
 };
 
-Bind storage_bind(const resolved::Mount& mount, const rpc::HolderSettings& settings) {
+Bind storage_bind(const Sandbox& sandbox, const resolved::Mount& mount, const rpc::HolderSettings& settings) {
+  if (mount.storage_id().empty()) {
+    fs::create_directories(sandbox.disk / "local-ssd");
+    return {sandbox.disk / "local-ssd", mount.path()};
+  }
   const auto storage = std::ranges::find(settings.storage(), mount.storage_id(), &resolved::Storage::id);
   if (storage == settings.storage().end()) {
     throw Error(ErrorKind::kInvalid, "the cluster has no storage " + quote(mount.storage_id()));
   }
   const fs::path data = holder_view().storage(*storage) / "data";
-  // Homes are made by root. Any other new folder is for everyone, as /tmp is.
-  if (!fs::exists(data)) make_folder(data, mount.path() == "/home" ? 0755 : 01777);
+  // Homes and the controller's shares are filled by root. Any other new folder is for everyone, as /tmp is.
+  const bool roots = mount.path() == "/home" || storage->kind() == resolved::Storage::CONTROLLER_SHARE;
+  if (!fs::exists(data)) make_folder(data, roots ? 0755 : 01777);
   return {data, mount.path()};
 }
 
-std::vector<Bind> binds_for(const rpc::MachineRequest& request, const rpc::HolderSettings& settings) {
+void record_request(const Sandbox& sandbox, rpc::MachineRequest request) {
+  request.clear_credentials();
+  write_file(sandbox.bundle / "request", request.SerializeAsString());
+}
+
+// The controller is never rebuilt, so an update changes its mounts while it runs.
+void update_mounts(const Sandbox& sandbox, const Process& process, const rpc::MachineRequest& request) {
+  const rpc::HolderSettings settings = read_settings();
+  if (request.name() != settings.controller()) return;
+  rpc::MachineRequest earlier;
+  earlier.ParseFromString(read_file(sandbox.bundle / "request"));
+  auto was = earlier.mounts();
+  auto is = request.mounts();
+  std::ranges::sort(was, {}, &resolved::Mount::path);
+  std::ranges::sort(is, {}, &resolved::Mount::path);
+  // A mount hides those inside it, so all after the first difference are made anew.
+  const auto [old_rest, new_rest] = std::ranges::mismatch(was, is, same_message);
+  Strings targets;
+  for (auto mount = old_rest; mount != was.end(); ++mount) targets.push_back(mount->path());
+  std::vector<Bind> binds;
+  for (auto mount = new_rest; mount != is.end(); ++mount) binds.push_back(storage_bind(sandbox, *mount, settings));
+  if (targets.empty() && binds.empty()) return;
+  rebind(process, targets, binds);
+  record_request(sandbox, request);
+}
+
+std::vector<Bind> binds_for(const Sandbox& sandbox, const rpc::MachineRequest& request,
+                            const rpc::HolderSettings& settings) {
   const ClusterFolder cluster = holder_view();
   std::vector<Bind> binds;
   for (const std::string& folder : system_folders()) binds.push_back({folder, folder, true});
@@ -77,7 +110,7 @@ std::vector<Bind> binds_for(const rpc::MachineRequest& request, const rpc::Holde
   for (int i = 0; i < request.shape().gpu_count(); ++i) {
     binds.push_back({"/dev/null", fmt::format("/dev/nvidia{}", i), true});
   }
-  for (const resolved::Mount& mount : request.mounts()) binds.push_back(storage_bind(mount, settings));
+  for (const resolved::Mount& mount : request.mounts()) binds.push_back(storage_bind(sandbox, mount, settings));
   if (request.name() == settings.controller()) {
     binds.push_back({cluster.controller_disk() / "state", layout::kState});
     binds.push_back({cluster.controller_disk() / "log", layout::kLogs});
@@ -102,6 +135,7 @@ void start(const Sandbox& sandbox, const rpc::MachineRequest& request) {
   }
   write_file(root / "etc/hostname", request.name() + "\n");
   write_file(sandbox.bundle / "address", request.address());
+  record_request(sandbox, request);
 
   const Fd network = make_machine_network(request.address());
   const bool controller = request.name() == settings.controller();
@@ -109,7 +143,7 @@ void start(const Sandbox& sandbox, const rpc::MachineRequest& request) {
              runc_config({.hostname = request.name(),
                           .command = {layout::kProgram, "internal", controller ? "controller-agent" : "agent"},
                           .network_namespace = fmt::format("/proc/{}/fd/{}", getpid(), network.get()),
-                          .binds = binds_for(request, settings),
+                          .binds = binds_for(sandbox, request, settings),
                           .protect_devices = !settings.host_mounts().empty()}));
   // Without --no-new-keyring, the 201st sandbox fails on the kernel's key quota.
   Process runc = Process::spawn_logged(
@@ -158,7 +192,7 @@ void Sandboxes::prepare_cluster() {
 void Sandboxes::create_machine(const rpc::MachineRequest& request) {
   const Sandbox sandbox(request.name());
   const Claim claim(*this, request.name());
-  if (sandbox.process()) return;
+  if (const auto running = sandbox.process()) return update_mounts(sandbox, *running, request);
   sandbox.remove();
   start(sandbox, request);
 }
