@@ -2,6 +2,7 @@
 #include <deque>
 
 #include "formats/binder.h"
+#include "formats/google/dialect.h"
 #include "formats/readers.h"
 #include "formats/scalars.h"
 
@@ -12,7 +13,7 @@ model::Cluster read_google_form(const Node& root, SourceMap& sources) {
   // The key that marks this form stays, even when its value is null.
   spec.mutable_orchestrator();
   Binder binder(sources, [](const std::string& folded) { return name_homes(google_form_homes(folded)); });
-  binder.bind_message(root, spec, {.line = root.line});
+  binder.bind_message(*in_model_terms(root, sources), spec, {.line = root.line});
   return spec;
 }
 
@@ -51,6 +52,9 @@ Strings drop_output_only(model::Cluster& spec) {
   };
   if (found("createTime", spec.has_create_time())) spec.clear_create_time();
   if (found("updateTime", spec.has_update_time())) spec.clear_update_time();
+  if (found("uid", !spec.uid().empty())) spec.clear_uid();
+  if (found("effectiveControllerVersion", !spec.orchestrator().slurm().effective_controller_version().empty()))
+    spec.mutable_orchestrator()->mutable_slurm()->clear_effective_controller_version();
   if (found("reconciling", spec.reconciling())) spec.clear_reconciling();
   for (auto& [id, resource] : *spec.mutable_network_resources()) {
     if (found("a network resource's reference", resource.has_network())) resource.clear_network();

@@ -36,13 +36,6 @@ Number parse_number(std::string_view text) {
   return value;
 }
 
-bool parse_bool(std::string_view text) {
-  const std::string word = lower(text);
-  if (word == "true" || word == "yes" || word == "on") return true;
-  if (word == "false" || word == "no" || word == "off") return false;
-  refuse(text, "is not true or false");
-}
-
 // Removes the characters at the start that are in the alphabet, and returns them.
 std::string_view take(std::string_view& text, std::string_view alphabet) {
   const std::string_view taken = text.substr(0, text.find_first_not_of(alphabet));
@@ -50,7 +43,6 @@ std::string_view take(std::string_view& text, std::string_view alphabet) {
   return taken;
 }
 
-// Seconds, or numbers with units from large to small.
 pb::Timestamp parse_timestamp(std::string_view text) {
   pb::Timestamp time;
   if (!TimeUtil::FromString(std::string(text), &time)) refuse(text, "is not a time such as 2026-01-31T14:05:09Z");
@@ -65,6 +57,13 @@ bool keeps_blanks(const pb::FieldDescriptor& field) {
 }
 
 }  // namespace
+
+bool parse_bool(std::string_view text) {
+  const std::string word = lower(text);
+  if (word == "true" || word == "yes" || word == "on") return true;
+  if (word == "false" || word == "no" || word == "off") return false;
+  refuse(text, "is not true or false");
+}
 
 pb::Duration parse_duration(std::string_view text) {
   constexpr std::string_view kAdvice = "is not a duration; write it like 300s, 5m, 1h30m or 7d";
@@ -101,6 +100,14 @@ std::string fold(std::string_view name) {
   std::string folded = lower(trim(name));
   std::erase_if(folded, [](char c) { return c == '_' || c == '-' || c == ' '; });
   return folded;
+}
+
+const pb::FieldDescriptor* find_field(const pb::Descriptor& type, std::string_view name) {
+  const std::string folded = fold(name);
+  for (int i = 0; i < type.field_count(); ++i) {
+    if (fold(type.field(i)->name()) == folded) return type.field(i);
+  }
+  return nullptr;
 }
 
 const pb::EnumValueDescriptor& parse_enum(std::string_view text, const pb::EnumDescriptor& type) {

@@ -13,6 +13,11 @@ namespace hostler {
 // What all spellings of a key or an enum's name have in common: "machine_type" and "MachineType" are "machinetype".
 std::string fold(std::string_view name);
 
+// Under any spelling; null if there is none.
+const google::protobuf::FieldDescriptor* find_field(const google::protobuf::Descriptor& type, std::string_view name);
+
+bool parse_bool(std::string_view text);
+
 const google::protobuf::EnumValueDescriptor& parse_enum(std::string_view text,
                                                         const google::protobuf::EnumDescriptor& type);
 
