@@ -6,13 +6,14 @@
 #include <thread>
 
 #include "base/process.h"
+#include "net/endpoint.h"
 #include "net/socket.h"
 
 namespace hostler::agent {
 
 void serve_on_demand(const rpc::Daemon& daemon, const fs::path& log) {
   const Command command{.argv = {daemon.command().begin(), daemon.command().end()}};
-  std::thread([command, listener = listen_tcp(daemon.port()),
+  std::thread([command, listener = listen_on({"0.0.0.0", static_cast<uint16_t>(daemon.port())}, Reach::kAny),
                output = open_file(log, O_WRONLY | O_CREAT | O_APPEND, 0640)] {
     serve_connections(listener, [&](Fd connection) {
       Process process = Process::spawn(

@@ -2,10 +2,45 @@
 
 #include <fmt/core.h>
 
+#include <csignal>
+#include <mutex>
+
+#include "api/server.h"
+#include "base/crypto.h"
 #include "base/process.h"
 #include "net/socket.h"
+#include "proto/access.pb.h"
 
 namespace hostler::cli {
+namespace {
+
+// OpenSSL writes without MSG_NOSIGNAL, and standard output must keep the signal's usual effect.
+class QuietPipes {
+ public:
+  QuietPipes() = default;
+  QuietPipes(const QuietPipes&) = delete;
+  QuietPipes& operator=(const QuietPipes&) = delete;
+  ~QuietPipes() { static_cast<void>(std::signal(SIGPIPE, before_)); }
+
+ private:
+  sighandler_t before_ = std::signal(SIGPIPE, SIG_IGN);
+};
+
+std::string new_request_id() {
+  return fmt::format("{}-{}-{}-{}-{}", random_hex(4), random_hex(2), random_hex(2), random_hex(2), random_hex(6));
+}
+
+Error error_of(const HttpResponse& response) {
+  try {
+    return to_error(from_json<api::ErrorReply>(response.body, UnknownFields::kIgnore).error());
+  } catch (const Error&) {
+    // As from a proxy, or from a server that is not hostler.
+    return {ErrorKind::kFailed,
+            fmt::format("the server answered with status {}: {}", response.status, quote(printable(response.body)))};
+  }
+}
+
+}  // namespace
 
 std::string cluster_path(const std::string& cluster, const std::string& part) {
   if (cluster.empty()) throw Error(ErrorKind::kInvalid, "the cluster's name is empty");
@@ -14,9 +49,23 @@ std::string cluster_path(const std::string& cluster, const std::string& part) {
 
 Error to_error(const api::Status& status) { return {kind_of_name(status.status()), status.message(), status.hint()}; }
 
-Fd Client::connect() const {
+Client::Client(const Options& options)
+    : Client(api::Home::from_environment(), Remote::from_environment(), {options.overrides.project, options.location}) {
+}
+
+std::string Client::default_project() const {
+  const std::string project = scope_.project.empty() && remote_ ? get<api::Token>("caller").project() : scope_.project;
+  return project.empty() ? kDefaultProject : project;
+}
+
+Stream Client::connect() const {
+  if (remote_) return remote_->connect();
+  // A director outlives an upgrade for as long as it has clusters.
+  static std::once_flag checked;
+  std::call_once(checked, [&] { api::stop_director_if(home_, [](const std::string& name) { return name.empty(); }); });
+
   Fd connection = connect_unix(home_.socket());
-  if (connection) return connection;
+  if (connection) return Stream(std::move(connection));
   home_.create();
   Process director = Process::spawn_logged({.argv = {own_program(), "internal", "director", home_.path}}, home_.log());
   // One that ends well has found another director, started at the same moment.
@@ -25,29 +74,45 @@ Fd Client::connect() const {
     return connection || (director.wait(0ms) && !director.succeeded());
   });
   if (!connection) throw Error(ErrorKind::kFailed, "the director did not start: " + tail_file(home_.log(), 2));
-  return connection;
+  return Stream(std::move(connection));
 }
 
-HttpResponse Client::send(HttpRequest request) const {
+HttpRequest Client::addressed(HttpRequest request) const {
+  if (request.path.starts_with("clusters")) {
+    if (!scope_.project.empty()) request.query["project"] = scope_.project;
+    if (!scope_.location.empty()) request.query["location"] = scope_.location;
+  }
+  // With an id, a change that is sent twice is made once.
+  if (request.path == "deployments" || (request.method == "DELETE" && request.path.starts_with("clusters")))
+    request.query["requestId"] = new_request_id();
+  request.path = (remote_ ? remote_->base_path : "") + "/hostler/v1/" + request.path;
+  if (!remote_) return request;
+  request.host = remote_->endpoint.text();
+  request.bearer_token = remote_->token;
+  return request;
+}
+
+std::pair<Stream, HttpResponse> Client::exchange(HttpRequest request) const {
   constexpr int kAttempts = 3;
-  constexpr int kFirstError = 400;
-  request.path = "/hostler/v1/" + request.path;
-  HttpResponse response;
+  constexpr int kFirstError = 300;
+  request = addressed(std::move(request));
+  const QuietPipes quiet;
   for (int attempt = 1;; ++attempt) {
+    Stream stream = connect();
+    HttpResponse response;
     try {
-      response = send_http(connect(), request, 10min);
-      break;
+      response = send_http(stream, request, 10min);
     } catch (const Error& error) {
       // Every request is safe to repeat, so a director that dies is replaced and asked again.
       if (error.kind() != ErrorKind::kTransient) throw;
-      if (attempt == kAttempts) {
-        throw Error(error.kind(), fmt::format("the director does not answer: {}", error.what()),
-                    "See " + home_.log().string());
-      }
+      if (attempt < kAttempts) continue;
+      throw Error(
+          error.kind(), fmt::format("the director does not answer: {}", error.what()),
+          remote_ ? "Check HOSTLER_URL, and whether it should start with https://." : "See " + home_.log().string());
     }
+    if (response.status >= kFirstError) throw error_of(response);
+    return {std::move(stream), std::move(response)};
   }
-  if (response.status < kFirstError) return response;
-  throw to_error(from_json<api::ErrorReply>(response.body, UnknownFields::kIgnore).error());
 }
 
 }  // namespace hostler::cli

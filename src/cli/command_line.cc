@@ -6,10 +6,10 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <csignal>
 
 #include "base/error.h"
 #include "cli/flags/flags.h"
+#include "spec/scope.h"
 
 namespace hostler::cli {
 namespace {
@@ -17,13 +17,29 @@ namespace {
 constexpr int kFailed = 1;
 constexpr int kBadInput = 2;
 
+// A cluster may be named as Google's clients name it.
+Options with_full_name_split(Options options) {
+  const ClusterRef ref = ClusterRef::parse(options.cluster);
+  const auto adopt = [](const char* flag, std::string& given, const std::string& named) {
+    if (!given.empty() && !named.empty() && given != named)
+      throw Error(ErrorKind::kInvalid,
+                  fmt::format("{} is {}, and the cluster's name has {}", flag, quote(given), quote(named)));
+    if (!named.empty()) given = named;
+  };
+  adopt("--project", options.overrides.project, ref.project);
+  adopt("--location", options.location, ref.location);
+  options.cluster = ref.name;
+  return options;
+}
+
 class Parser {
  public:
   Parser() {
     app_.set_version_flag("--version", "hostler " HOSTLER_VERSION);
     app_.footer(
         "\nStart with:  hostler deploy FILE\nMore on one command:  hostler COMMAND --help\n"
-        "State is kept in $HOSTLER_HOME (default ~/.local/state/hostler).");
+        "State is kept in $HOSTLER_HOME (default ~/.local/state/hostler).\n"
+        "With $HOSTLER_URL and $HOSTLER_TOKEN, commands go to a team's director.");
     app_.get_formatter()->label("SUBCOMMAND", "COMMAND");
     app_.get_formatter()->column_width(28);
     app_.require_subcommand(0, 1);
@@ -49,7 +65,7 @@ class Parser {
     } catch (const CLI::ParseError& error) {
       throw Error(ErrorKind::kInvalid, error.what(), advice());
     }
-    if (invocation_.verb != nullptr) return invocation_.verb(invocation_.options);
+    if (invocation_.verb != nullptr) return invocation_.verb(with_full_name_split(invocation_.options));
     fmt::print(stderr, "{}", app_.help());
     return kBadInput;
   }
@@ -143,7 +159,6 @@ int run(const Strings& arguments) {
   const bool is_internal = !arguments.empty() && arguments.front() == "internal";
   try {
     if (!is_internal) return Parser().run(arguments);
-    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
     return internal({arguments.begin() + 1, arguments.end()});
   } catch (const std::exception& thrown) {
     const Error error = Error::from(thrown);

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/output.h"
+#include "cli/plan_text.h"
 #include "cli/watch.h"
 
 namespace hostler::cli {
@@ -20,20 +21,21 @@ std::string consequences(const api::Cluster& cluster, bool keep_storage) {
   for (const resolved::HostMount& mount : cluster.resolved().host_mounts()) {
     rows.push_back({"=", fmt::format("the host folder {} is kept", mount.host_path())});
   }
-  return fmt::format("Plan: delete cluster {} on provider {}\n{}", cluster.name(), cluster.provider(),
-                     table(rows, "  "));
+  return fmt::format("Plan: delete cluster {} on provider {}{}\n{}", cluster.name(), cluster.provider(),
+                     scope_text(cluster.project(), cluster.location()), table(rows, "  "));
 }
 
 }  // namespace
 
 int remove(const Options& options) {
-  const Client client;
-  const std::string& name = options.cluster;
-  remark(consequences(client.get<api::Cluster>(cluster_path(name), {{"storedOnly", "true"}}), options.keep_storage));
+  const auto cluster = Client(options).get<api::Cluster>(cluster_path(options.cluster), {{"storedOnly", "true"}});
+  const Client client = Client(options).within(cluster.project(), cluster.location());
+  const std::string& name = cluster.name();
+  remark(consequences(cluster, options.keep_storage));
   if (options.dry_run) return 0;
   if (!options.approved) {
     const auto answer = ask("Type the cluster's name to delete it:");
-    if (answer != name) {
+    if (answer != name && answer != options.cluster) {
       throw Error(ErrorKind::kCancelled, "not approved; nothing was deleted",
                   answer ? "" : "There is no terminal to ask on. Pass --auto-approve.");
     }

@@ -14,6 +14,8 @@ std::string overview(const api::Cluster& cluster) {
   std::vector<Strings> rows{{"Name", cluster.name()},
                             {"State", state},
                             {"Provider", cluster.provider()},
+                            {"Project", cluster.project()},
+                            {"Location", cluster.location()},
                             {"Slurm", cluster.slurm_release().empty() ? "not running" : cluster.slurm_release()},
                             {"Nodes", fmt::format("{} up, of {} static and {} dynamic", nodes.active(),
                                                   nodes.static_nodes(), nodes.dynamic_nodes())},
@@ -59,7 +61,7 @@ std::string storage(const api::Cluster& cluster) {
 }  // namespace
 
 int describe(const Options& options) {
-  const auto cluster = Client().get<api::Cluster>(cluster_path(options.cluster));
+  const auto cluster = Client(options).get<api::Cluster>(cluster_path(options.cluster));
   if (print_structured(cluster, options.format)) return 0;
   fmt::print("{}\n{}\n{}\n{}", overview(cluster), node_sets(cluster.resolved()), partitions(cluster.resolved()),
              storage(cluster));

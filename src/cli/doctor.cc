@@ -6,8 +6,8 @@
 namespace hostler::cli {
 
 int doctor(const Options& options) {
-  const auto list =
-      Client().get<api::FindingList>(options.cluster.empty() ? "doctor" : cluster_path(options.cluster, "doctor"));
+  const auto list = Client(options).get<api::FindingList>(
+      options.cluster.empty() ? "doctor" : cluster_path(options.cluster, "doctor"));
   if (!print_structured(list, options.format)) {
     std::vector<Strings> rows;
     for (const api::Finding& finding : list.findings()) {

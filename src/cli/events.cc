@@ -31,7 +31,7 @@ void print_events(const rpc::EventList& list, const Options& options) {
 }  // namespace
 
 int events(const Options& options) {
-  const Client client;
+  const Client client(options);
   Client::Query query{{"limit", std::to_string(options.limit)}};
   while (true) {
     try {

@@ -1,4 +1,4 @@
-#include "cli/identity.h"
+#include "api/identity.h"
 #include "cli/output.h"
 #include "spec/resolve.h"
 
@@ -7,7 +7,7 @@ namespace hostler::cli {
 int expand(const Options& options) {
   const ClusterFile file = read_cluster_file(options.file, options.overrides);
   ResolveOptions how{.skip_scripts = options.skip_scripts};
-  how.owner.set_login(cluster_login());
+  how.owner.set_login(api::cluster_login());
   const Resolution resolution = resolve(file.spec, how);
   const Format format = options.format == Format::kTable ? Format::kYaml : options.format;
   if (options.resolved) {

@@ -6,7 +6,7 @@
 namespace hostler::cli {
 
 int logs(const Options& options) {
-  const auto list = Client().get<rpc::LogList>(
+  const auto list = Client(options).get<rpc::LogList>(
       cluster_path(options.cluster, "logs"),
       {{"node", options.node}, {"unit", options.unit}, {"lines", std::to_string(options.lines)}});
   if (print_structured(list, options.format)) return 0;

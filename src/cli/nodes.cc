@@ -6,7 +6,7 @@
 namespace hostler::cli {
 
 int nodes(const Options& options) {
-  const auto list = Client().get<api::NodeList>(cluster_path(options.cluster, "nodes"));
+  const auto list = Client(options).get<api::NodeList>(cluster_path(options.cluster, "nodes"));
   if (print_structured(list, options.format)) return 0;
   std::vector<Strings> rows{{"NAME", "KIND", "MACHINE TYPE", "ADDRESS", "STATE", "SLURM", "DETAIL"}};
   for (const rpc::Node& node : list.nodes()) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/output.h"
+#include "spec/scope.h"
 
 namespace hostler::cli {
 namespace {
@@ -51,12 +52,17 @@ std::string price_text(const api::Price& price) {
 
 }  // namespace
 
+std::string scope_text(const std::string& project, const std::string& location) {
+  return project == kDefaultProject ? "" : fmt::format(", in {}/{}", project, location);
+}
+
 std::string plan_text(const api::Plan& plan) {
   const char* verb = plan.action() == api::Plan::CREATE   ? "create"
                      : plan.action() == api::Plan::UPDATE ? "update"
                                                           : "keep";
-  std::string text = fmt::format("Plan: {} cluster {} on provider {}{}\n", verb, plan.cluster(), plan.provider(),
-                                 plan.action() == api::Plan::KEEP ? " (no changes)" : "");
+  std::string text =
+      fmt::format("Plan: {} cluster {} on provider {}{}{}\n", verb, plan.cluster(), plan.provider(),
+                  scope_text(plan.project(), plan.location()), plan.action() == api::Plan::KEEP ? " (no changes)" : "");
   text += changes_text(plan);
   if (!plan.restarts().empty()) text += fmt::format("Restarts: {}. Running jobs go on.\n", join(plan.restarts(), ", "));
   text += jobs_text(plan, api::JobEffect::AWAITED,

@@ -8,4 +8,7 @@ namespace hostler::cli {
 
 std::string plan_text(const api::Plan& plan);
 
+// The end of a plan's first line. Empty in the default project.
+std::string scope_text(const std::string& project, const std::string& location);
+
 }  // namespace hostler::cli

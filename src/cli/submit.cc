@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "cli/identity.h"
+#include "api/identity.h"
 #include "cli/output.h"
 #include "cli/plan_text.h"
 #include "cli/watch.h"
@@ -46,7 +46,8 @@ void await_ready(const Client& client, const api::Operation& operation, const st
 }  // namespace
 
 int submit(const Client& client, api::DeployRequest request, const Strings& notes, const Options& options) {
-  *request.mutable_owner() = owner_identity(client.home());
+  *request.mutable_owner() = api::owner_identity(client.home());
+  if (request.location().empty()) request.set_location(options.location);
   request.set_skip_scripts(options.skip_scripts);
   // An update's flags name the storage that goes, where a file only leaves it out.
   request.set_delete_data(options.delete_data || request.intent() == api::DeployRequest::UPDATE);
@@ -69,7 +70,7 @@ int submit(const Client& client, api::DeployRequest request, const Strings& note
   if (!options.approved && !request.has_base()) request.set_base(plan.base());
   const api::Operation operation = post(client, request).operation();
   if (!options.async) {
-    await_ready(client, operation, name, options);
+    await_ready(client.within(plan.project(), plan.location()), operation, name, options);
   } else if (!print_structured(operation, options.format)) {
     fmt::print("Deploying {0}. See `hostler describe {0}`.\n", name);
   }

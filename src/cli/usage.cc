@@ -59,7 +59,7 @@ int usage(const Options& options) {
     if (!text.empty())
       query[key] = TimeUtil::ToString(TimeUtil::SecondsToTimestamp(parse_moment(text, unix_seconds())));
   }
-  const auto usage = Client().get<rpc::Usage>(cluster_path(options.cluster, "usage"), query);
+  const auto usage = Client(options).get<rpc::Usage>(cluster_path(options.cluster, "usage"), query);
   if (print_structured(usage, options.format)) return 0;
   fmt::print("From {} to {}{}\n", format_time(usage.since().seconds()), format_time(usage.until().seconds()),
              usage.accounts().empty() ? ", no job ran." : ":");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <climits>
 #include <string>
 
 #include "base/text.h"
@@ -8,6 +9,21 @@
 namespace hostler::cli {
 
 enum class Format { kTable, kJson, kYaml };
+
+struct ListFlags {
+  std::string filter;
+  std::string sort_by;
+  int limit = INT_MAX;
+};
+
+struct ServeFlags {
+  std::string listen;
+  std::string certificate_file;
+  std::string key_file;
+  int most_connections = 512;
+  Strings allowed_projects;
+  Strings allowed_service_accounts;
+};
 
 // All that the command line can say. Each verb reads its own part.
 struct Options {
@@ -38,6 +54,9 @@ struct Options {
   int lines = 20;
   int limit = 100;
   bool follow = false;
+  ListFlags listing;
+  ServeFlags serve;
+  std::string role;
   // What follows `--`.
   Strings command;
 };
@@ -56,6 +75,16 @@ int ssh(const Options& options);
 int ssh_config(const Options& options);
 int doctor(const Options& options);
 int remove(const Options& options);
+int serve(const Options& options);
+int create_token(const Options& options);
+int list_tokens(const Options& options);
+int revoke_token(const Options& options);
+int audit(const Options& options);
+
+// The process's settings for a role that runs for long.
+void prepare_daemon();
+// Raises the limit on open files, as far as that is allowed.
+void allow_files(uint64_t count);
 
 // `hostler internal ROLE ...`: the processes that hostler starts for itself. Not part of its interface.
 int internal(const Strings& arguments);

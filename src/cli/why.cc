@@ -7,7 +7,7 @@ namespace hostler::cli {
 
 int why(const Options& options) {
   const auto answer =
-      Client().get<rpc::Explanation>(cluster_path(options.cluster, "why"), {{"subject", options.subject}});
+      Client(options).get<rpc::Explanation>(cluster_path(options.cluster, "why"), {{"subject", options.subject}});
   if (print_structured(answer, options.format)) return 0;
   fmt::print("{}\n", answer.summary());
   if (!answer.slurm_reason().empty()) fmt::print("  Slurm's reason: {}\n", answer.slurm_reason());

@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "director/plan.h"
 #include "director/steward_client.h"
+#include "spec/google_rules.h"
 #include "spec/resolve.h"
 #include "spec/validate.h"
 
@@ -17,6 +18,31 @@ void require_valid(const Faults& faults) {
   Strings lines;
   for (const Fault& fault : faults) lines.push_back(fmt::format("{}: {}", fault.path, fault.message));
   throw Error(ErrorKind::kInvalid, join(lines, "\n"));
+}
+
+// A cluster from a file may break Google's rules already, and an update answers only for what it adds.
+Faults request_faults(const api::DeployRequest& request, const std::string& location, const stored::Cluster* before) {
+  Faults faults = validate(request.cluster());
+  const auto add = [&](const Faults& more) { faults.insert(faults.end(), more.begin(), more.end()); };
+  add(validate_owner(request.owner()));
+  if (request.intent() == api::DeployRequest::DEPLOY) return faults;
+  Faults googles = google_faults(request.cluster(), location);
+  if (before != nullptr) {
+    std::set<std::string> known;
+    for (const Fault& fault : google_faults(before->spec(), location)) known.insert(fault.message);
+    std::erase_if(googles, [&](const Fault& fault) { return known.contains(fault.message); });
+    add(google_update_faults(before->spec(), request.cluster()));
+  }
+  add(googles);
+  return faults;
+}
+
+api::Operation asked_for(const std::string& verb, const Origin& origin) {
+  api::Operation operation;
+  operation.set_verb(verb);
+  operation.set_request_id(origin.request_id);
+  operation.set_api_version(origin.api_version);
+  return operation;
 }
 
 // The uid and the generation stay for now, so that the two can be compared.
@@ -44,21 +70,14 @@ resolved::Cluster as_planned(resolved::Cluster active, int64_t generation) {
 }
 
 // Those that the last deploy did not give already.
-Strings new_notes(Strings notes, const std::optional<stored::Cluster>& before) {
-  if (!before || !validate(before->spec()).empty()) return notes;
+Strings new_notes(Strings notes, const stored::Cluster* before) {
+  if (before == nullptr || !validate(before->spec()).empty()) return notes;
   for (const std::string& old : resolve(before->spec(), {.owner = before->resolved().owner()}).notes)
     std::erase(notes, old);
   return notes;
 }
 
 }  // namespace
-
-stored::Cluster require_cluster(Store& store, const std::string& name) {
-  if (auto cluster = store.cluster(name)) return std::move(*cluster);
-  const auto meant = closest(name, store.cluster_names());
-  throw Error(ErrorKind::kNotFound, "there is no cluster " + quote(name),
-              meant ? fmt::format("Did you mean {}?", *meant) : "`hostler list` shows the clusters.");
-}
 
 void Deployer::require_prerequisites(const resolved::Cluster& cluster) const {
   Strings lacks;
@@ -104,72 +123,134 @@ api::Plan Deployer::plan_update(const stored::Cluster& before, const stored::Clu
   return plan;
 }
 
-api::DeployReply Deployer::deploy(const api::DeployRequest& request) {
-  require_valid(validate(request.cluster()));
-  require_valid(validate_owner(request.owner()));
-  const std::string& name = request.cluster().name();
-  operations_.revive(name);
-  if (const auto start = operations_.running(name); start && start->now().verb() == "start") start->await_done(15s);
-
-  const auto held = operations_.lock(name);
-  const auto before = store_.cluster(name);
-  for (const api::Operation& last : store_.operations(name, 1)) {
-    if (last.verb() != "delete") continue;
-    throw Error(ErrorKind::kConflict, name + " is being deleted",
-                fmt::format("`hostler delete {}` finishes that.", name));
+std::optional<api::Operation> Deployer::repeated(const ClusterRef& ref, const Origin& origin, bool deletes) {
+  if (origin.request_id.empty()) return std::nullopt;
+  std::set<std::string> projects{ref.project.empty() ? kDefaultProject : ref.project};
+  for (const RecordPtr& record : store_.find(ref)) projects.insert(record->cluster.project());
+  for (const std::string& project : projects) {
+    const auto first = store_.operation_for_request(project, origin.request_id);
+    if (!first) continue;
+    if (first->cluster() == ref.name && ref.covers(project, first->location()) &&
+        deletes == (first->verb() == "delete"))
+      return operations_.current(*first);
+    throw Error(ErrorKind::kInvalid, fmt::format("this requestId belongs to another request, the {} of {}",
+                                                 first->verb(), first->cluster()));
   }
-  ResolveOptions options{.owner = request.owner(), .skip_scripts = request.skip_scripts()};
-  if (before) options.owner.set_login(before->resolved().owner().login());
-  Resolution resolution = resolve(request.cluster(), options);
+  return std::nullopt;
+}
 
-  stored::Cluster after;
-  *after.mutable_spec() = request.cluster();
-  *after.mutable_resolved() = std::move(resolution.cluster);
-  after.mutable_resolved()->set_no_drain(request.no_drain());
-  if (before) inherit(*before, after);
-
+api::DeployReply Deployer::deploy(const api::DeployRequest& request, const Origin& origin) {
+  const model::Cluster& spec = request.cluster();
+  const ClusterRef ref{request.project().empty() ? spec.project() : request.project(), request.location(), spec.name()};
+  if (ref.name.empty()) require_valid(validate(spec));
+  if (request.intent() != api::DeployRequest::CREATE) {
+    for (const RecordPtr& record : store_.find(ref)) operations_.revive(*record, 15s);
+  }
+  const auto held = operations_.lock(ref.name);
+  const auto first = request.dry_run() ? std::nullopt : repeated(ref, origin, false);
+  if (!first) return deploy_locked(request, origin);
   api::DeployReply reply;
-  api::Plan& plan = *reply.mutable_plan();
-  plan = before ? plan_update(*before, after) : make_plan(nullptr, after.resolved(), {});
-  for (const std::string& note : new_notes(resolution.notes, before)) plan.add_notes(note);
-  if (request.dry_run()) return reply;
-
-  if (request.has_base() && request.base() != plan.base()) {
-    throw Error(ErrorKind::kConflict, name + " has changed since that plan was made",
-                "Deploy again to see the new plan.");
-  }
-  if (plan.deletes_data() && !request.delete_data()) throw data_loss_error(plan);
-  if (!before) require_prerequisites(after.resolved());
-  const bool changed = plan.action() != api::Plan::KEEP || differs(before->resolved(), after.resolved());
-  if (const auto running = operations_.running(name); running && before && same_message(*before, after)) {
-    *reply.mutable_operation() = running->now();
-  } else {
-    *reply.mutable_operation() = begin(std::move(after), plan, changed);
-  }
+  *reply.mutable_operation() = *first;
   return reply;
 }
 
-api::Operation Deployer::begin(stored::Cluster after, const api::Plan& plan, bool changed) {
-  operations_.overtake(plan.cluster(), "a later deploy took over");
-  if (!changed) return operations_.begin(after, "converge");
-  *after.mutable_update_time() = timestamp_now();
-  after.mutable_resolved()->set_generation(after.resolved().generation() + 1);
-  if (plan.action() != api::Plan::CREATE) return operations_.begin(after, "update");
-  *after.mutable_create_time() = after.update_time();
-  after.mutable_resolved()->set_uid(random_hex(8));
-  return operations_.begin(after, "create");
+api::Operation Deployer::amend(const ClusterRef& ref, const std::function<model::Cluster(const model::Cluster&)>& edit,
+                               const Origin& origin) {
+  const ClusterRef named = require_cluster(store_, ref)->ref();
+  const auto held = operations_.lock(named.name);
+  if (const auto first = repeated(named, origin, false)) return *first;
+  const RecordPtr record = require_cluster(store_, named);
+  api::DeployRequest request;
+  request.set_intent(api::DeployRequest::UPDATE);
+  request.set_project(named.project);
+  request.set_location(named.location);
+  request.set_delete_data(true);
+  *request.mutable_owner() = record->cluster.resolved().owner();
+  *request.mutable_cluster() = edit(record->cluster.spec());
+  return deploy_locked(request, origin).operation();
 }
 
-api::Operation Deployer::remove(const std::string& name, bool keep_storage) {
-  const auto held = operations_.lock(name);
-  const stored::Cluster cluster = require_cluster(store_, name);
-  if (const auto running = operations_.running(name); running && running->now().verb() == "delete") {
-    if (running->now().keep_storage() == keep_storage) return running->now();
-    throw Error(ErrorKind::kConflict,
-                fmt::format("{} is already being deleted, {} its storage", name, keep_storage ? "with" : "without"));
+api::DeployReply Deployer::deploy_locked(const api::DeployRequest& request, const Origin& origin) {
+  const auto [ref, record] = find_destination(store_, request);
+  const stored::Cluster* before = record ? &record->cluster : nullptr;
+  origin.authorise(ref.project, before != nullptr ? &before->spec() : nullptr, &request.cluster());
+  require_valid(request_faults(request, ref.location, before));
+  if (record && record->last.verb() == "delete") {
+    throw Error(ErrorKind::kConflict, ref.name + " is being deleted",
+                fmt::format("`hostler delete {}` finishes that.", ref.name));
   }
-  operations_.overtake(name, "the cluster is being deleted");
-  return operations_.begin(cluster, "delete", keep_storage);
+
+  stored::Cluster after;
+  after.set_project(ref.project);
+  after.set_location(ref.location);
+  const bool updates = request.intent() == api::DeployRequest::UPDATE;
+  after.set_skip_scripts(request.skip_scripts() || (updates && before->skip_scripts()));
+  ResolveOptions options{.owner = request.owner(), .skip_scripts = after.skip_scripts()};
+  if (record) options.owner.set_login(before->resolved().owner().login());
+  Resolution resolution = resolve(request.cluster(), options);
+  *after.mutable_spec() = request.cluster();
+  *after.mutable_resolved() = std::move(resolution.cluster);
+  after.mutable_resolved()->set_no_drain(request.no_drain());
+  if (record) inherit(*before, after);
+
+  api::DeployReply reply;
+  api::Plan& plan = *reply.mutable_plan();
+  plan = record ? plan_update(*before, after) : make_plan(nullptr, after.resolved(), {});
+  plan.set_project(ref.project);
+  plan.set_location(ref.location);
+  for (const std::string& note : new_notes(resolution.notes, before)) plan.add_notes(note);
+  if (!record && !store_.find({.name = ref.name}).empty())
+    plan.add_notes("another cluster has this name, so commands may need --project and --location to tell them apart");
+  if (request.dry_run()) return reply;
+
+  if (request.has_base() && request.base() != plan.base()) {
+    throw Error(ErrorKind::kConflict, ref.name + " has changed since that plan was made",
+                "Run the command again to see the new plan.");
+  }
+  if (plan.deletes_data() && !request.delete_data()) throw data_loss_error(plan);
+  if (!record) require_prerequisites(after.resolved());
+  if (record && !updates) {
+    const auto under_way = operations_.under_way(record->uid());
+    if (!under_way.empty() && same_message(*before, after)) {
+      *reply.mutable_operation() = under_way.back()->now();
+      return reply;
+    }
+    operations_.overtake(record->uid(), "a later deploy took over");
+  }
+  *reply.mutable_operation() = begin(record, std::move(after), plan, origin);
+  return reply;
+}
+
+api::Operation Deployer::begin(const RecordPtr& before, stored::Cluster after, const api::Plan& plan,
+                               const Origin& origin) {
+  const bool changed = plan.action() != api::Plan::KEEP || differs(before->cluster.resolved(), after.resolved());
+  if (changed || !same_message(before->cluster.spec(), after.spec())) *after.mutable_update_time() = timestamp_now();
+  if (changed) after.mutable_resolved()->set_generation(after.resolved().generation() + 1);
+  if (before) return operations_.begin(after, asked_for(changed ? "update" : "converge", origin));
+  *after.mutable_create_time() = after.update_time();
+  after.mutable_resolved()->set_uid(random_hex(8));
+  return operations_.begin(after, asked_for("create", origin));
+}
+
+api::Operation Deployer::remove(const ClusterRef& ref, bool keep_storage, const Origin& origin) {
+  if (const auto first = repeated(ref, origin, true)) return *first;
+  const ClusterRef named = require_cluster(store_, ref)->ref();
+  const auto held = operations_.lock(named.name);
+  const RecordPtr record = require_cluster(store_, named);
+  origin.authorise(named.project, &record->cluster.spec(), nullptr);
+  for (const auto& progress : operations_.under_way(record->uid())) {
+    api::Operation running = progress->now();
+    if (running.verb() != "delete") continue;
+    if (running.keep_storage() == keep_storage) return running;
+    throw Error(ErrorKind::kConflict, fmt::format("{} is already being deleted, {} its storage", named.name,
+                                                  keep_storage ? "with" : "without"));
+  }
+  operations_.overtake(record->uid(), "the cluster is being deleted");
+  // A delete that ended meanwhile must not bring its cluster back.
+  const RecordPtr fresh = require_cluster(store_, named);
+  api::Operation operation = asked_for("delete", origin);
+  operation.set_keep_storage(keep_storage);
+  return operations_.begin(fresh->cluster, operation);
 }
 
 }  // namespace hostler::director

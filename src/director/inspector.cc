@@ -4,8 +4,8 @@
 #include <google/protobuf/util/time_util.h>
 
 #include "base/machine_layout.h"
-#include "director/deployer.h"
 #include "director/views.h"
+#include "net/socket.h"
 #include "spec/machines.h"
 
 namespace hostler::director {
@@ -57,44 +57,43 @@ StewardClient Inspector::steward_of(const stored::Cluster& cluster, Duration pat
   return {make_provider(cluster.resolved(), site_)->steward_socket(), patience};
 }
 
-stored::Cluster Inspector::awake(const std::string& name) {
-  stored::Cluster cluster = require_cluster(store_, name);
-  operations_.revive(name);
-  if (const auto running = operations_.running(name); running && running->now().verb() == "start") {
-    running->await_done(kPatience);
-  }
-  return cluster;
+const stored::Cluster& Inspector::awake(const Record& record) {
+  operations_.revive(record, kPatience);
+  return record.cluster;
 }
 
-api::Cluster Inspector::summarise(const stored::Cluster& cluster, bool live) {
+api::Cluster Inspector::summarise(const Record& record, bool live) {
+  // Asked first: an operation that has ended is in the store by then.
+  const auto under_way = operations_.under_way(record.uid());
+  const RecordPtr fresh = store_.cluster(record.uid());
+  const api::Operation last = !under_way.empty() ? under_way.front()->now() : fresh ? fresh->last : record.last;
   std::optional<rpc::ClusterStatus> status;
   try {
-    if (live) status = steward_of(cluster, 0ms).status();
+    if (live) status = steward_of(record.cluster, 0ms).status();
   } catch (const Error&) {
     status.reset();
   }
-  const auto last = store_.operations(cluster.resolved().name(), 1);
-  return cluster_summary(cluster, last.empty() ? api::Operation() : last.back(), status);
+  return cluster_summary(record.cluster, last, status);
 }
 
-api::ClusterList Inspector::list() {
-  api::ClusterList list;
-  for (const std::string& name : store_.cluster_names()) {
-    operations_.revive(name);
-    if (const auto cluster = store_.cluster(name)) *list.add_clusters() = summarise(*cluster, true);
-  }
-  return list;
+api::Cluster Inspector::summary(const Record& record) {
+  operations_.revive(record);
+  return summarise(record, true);
 }
 
-api::Cluster Inspector::describe(const std::string& name, bool live) {
-  const stored::Cluster cluster = live ? awake(name) : require_cluster(store_, name);
-  api::Cluster view = summarise(cluster, live);
+api::Cluster Inspector::describe(const Record& record, bool live) {
+  const stored::Cluster& cluster = live ? awake(record) : record.cluster;
+  api::Cluster view = summarise(record, live);
   add_details(cluster, *make_provider(cluster.resolved(), site_), view);
   return view;
 }
 
-api::NodeList Inspector::nodes(const std::string& name, const std::string& known_version) {
-  const StewardClient steward = steward_of(awake(name), kPatience);
+bool Inspector::answers(const Record& record) const {
+  return static_cast<bool>(connect_unix(make_provider(record.cluster.resolved(), site_)->steward_socket()));
+}
+
+api::NodeList Inspector::nodes(const Record& record, const std::string& known_version) {
+  const StewardClient steward = steward_of(awake(record), kPatience);
   rpc::ClusterStatus status = known_version.empty() ? steward.fresh_status() : steward.status(known_version);
   if (status.nodes().empty()) status = full_status(steward);
   api::NodeList list;
@@ -104,9 +103,9 @@ api::NodeList Inspector::nodes(const std::string& name, const std::string& known
   return list;
 }
 
-rpc::EventList Inspector::events(const std::string& name, const rpc::EventsRequest& request) {
-  const stored::Cluster cluster = awake(name);
-  std::vector<rpc::Event> events = operation_events(store_.operations(name, request.limit()));
+rpc::EventList Inspector::events(const Record& record, const rpc::EventsRequest& request) {
+  const stored::Cluster& cluster = awake(record);
+  std::vector<rpc::Event> events = operation_events(store_.operations(record.uid(), request.limit()));
   try {
     const rpc::EventList stewards = steward_of(cluster, 3s).events(request);
     events.insert(events.end(), stewards.events().begin(), stewards.events().end());
@@ -125,13 +124,14 @@ rpc::EventList Inspector::events(const std::string& name, const rpc::EventsReque
   return list;
 }
 
-rpc::LogList Inspector::logs(const std::string& name, rpc::LogsRequest request) {
-  const stored::Cluster cluster = awake(name);
+rpc::LogList Inspector::logs(const Record& record, rpc::LogsRequest request) {
+  const stored::Cluster& cluster = awake(record);
   const std::string controller = controller_name(cluster.resolved());
   if (request.node().empty() || request.node() == "controller") request.set_node(controller);
   const StewardClient steward = steward_of(cluster, 3s);
   try {
-    if (request.node() != controller) request.set_node(find_node(full_status(steward), name, request.node()).name());
+    if (request.node() != controller)
+      request.set_node(find_node(full_status(steward), record.ref().name, request.node()).name());
     return steward.logs(request);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kTransient || request.node() != controller) throw;
@@ -144,15 +144,15 @@ rpc::LogList Inspector::logs(const std::string& name, rpc::LogsRequest request) 
   return list;
 }
 
-rpc::Usage Inspector::usage(const std::string& name, const rpc::UsageRequest& request) {
-  return steward_of(awake(name), kPatience).usage(request);
+rpc::Usage Inspector::usage(const Record& record, const rpc::UsageRequest& request) {
+  return steward_of(awake(record), kPatience).usage(request);
 }
 
-rpc::Explanation Inspector::why(const std::string& name, const std::string& subject) {
-  const StewardClient steward = steward_of(awake(name), kPatience);
+rpc::Explanation Inspector::why(const Record& record, const std::string& subject) {
+  const StewardClient steward = steward_of(awake(record), kPatience);
   const bool job = !subject.empty() && std::isdigit(static_cast<unsigned char>(subject.front())) != 0;
   rpc::WhyRequest request;
-  request.set_subject(job ? subject : find_node(full_status(steward), name, subject).name());
+  request.set_subject(job ? subject : find_node(full_status(steward), record.ref().name, subject).name());
   return steward.why(request);
 }
 
@@ -178,8 +178,8 @@ rpc::Node Inspector::await_logins(const stored::Cluster& cluster, const std::str
   return found;
 }
 
-api::SshAccess Inspector::ssh_access(const std::string& name, const std::string& node) {
-  const stored::Cluster cluster = awake(name);
+api::SshAccess Inspector::ssh_access(const Record& record, const std::string& node) {
+  const stored::Cluster& cluster = awake(record);
   api::SshAccess access;
   access.set_node(await_logins(cluster, node).name());
   access.set_login(cluster.resolved().owner().login());
@@ -187,8 +187,8 @@ api::SshAccess Inspector::ssh_access(const std::string& name, const std::string&
   return access;
 }
 
-Fd Inspector::connect_ssh(const std::string& name, const std::string& node) {
-  const stored::Cluster cluster = awake(name);
+Fd Inspector::connect_ssh(const Record& record, const std::string& node) {
+  const stored::Cluster& cluster = awake(record);
   const auto provider = make_provider(cluster.resolved(), site_);
   const std::string machine = await_logins(cluster, node).name();
   Fd connection;
@@ -204,13 +204,16 @@ Fd Inspector::connect_ssh(const std::string& name, const std::string& node) {
   return poll_until(5s, connects) ? std::move(connection) : provider->connect(machine, layout::kSshPort);
 }
 
-api::FindingList Inspector::doctor(const std::string& name) {
+api::FindingList Inspector::check_machine() const {
   api::FindingList list;
-  if (name.empty()) {
-    for (api::Finding& finding : check_provider(nullptr, site_)) *list.add_findings() = std::move(finding);
-    return list;
-  }
-  const stored::Cluster cluster = awake(name);
+  for (api::Finding& finding : check_provider(nullptr, site_)) *list.add_findings() = std::move(finding);
+  return list;
+}
+
+api::FindingList Inspector::doctor(const Record& record) {
+  api::FindingList list;
+  const std::string& name = record.cluster.resolved().name();
+  const stored::Cluster& cluster = awake(record);
   for (api::Finding& finding : check_provider(&cluster.resolved(), site_)) *list.add_findings() = std::move(finding);
   try {
     add_cluster_findings(name, full_status(steward_of(cluster, kPatience)), list);

@@ -13,25 +13,28 @@ class Inspector {
   Inspector(Store& store, Operations& operations, ProviderSite site)
       : store_(store), operations_(operations), site_(std::move(site)) {}
 
-  api::ClusterList list();
+  // One line of a list. It starts a stopped cluster, and does not wait for it.
+  api::Cluster summary(const Record& record);
   // Without `live`, from the database alone.
-  api::Cluster describe(const std::string& name, bool live);
-  api::NodeList nodes(const std::string& name, const std::string& known_version);
-  rpc::EventList events(const std::string& name, const rpc::EventsRequest& request);
-  rpc::Usage usage(const std::string& name, const rpc::UsageRequest& request);
+  api::Cluster describe(const Record& record, bool live);
+  // Whether its steward does, at this moment.
+  bool answers(const Record& record) const;
+  api::NodeList nodes(const Record& record, const std::string& known_version);
+  rpc::EventList events(const Record& record, const rpc::EventsRequest& request);
+  rpc::Usage usage(const Record& record, const rpc::UsageRequest& request);
   // In these, a node is named in full or without the cluster's name.
-  rpc::LogList logs(const std::string& name, rpc::LogsRequest request);
-  rpc::Explanation why(const std::string& name, const std::string& subject);
-  api::SshAccess ssh_access(const std::string& name, const std::string& node);
-  Fd connect_ssh(const std::string& name, const std::string& node);
+  rpc::LogList logs(const Record& record, rpc::LogsRequest request);
+  rpc::Explanation why(const Record& record, const std::string& subject);
+  api::SshAccess ssh_access(const Record& record, const std::string& node);
+  Fd connect_ssh(const Record& record, const std::string& node);
 
-  // Without a name, checks this machine alone.
-  api::FindingList doctor(const std::string& name);
+  api::FindingList check_machine() const;
+  api::FindingList doctor(const Record& record);
 
  private:
-  stored::Cluster awake(const std::string& name);
+  const stored::Cluster& awake(const Record& record);
   StewardClient steward_of(const stored::Cluster& cluster, Duration patience) const;
-  api::Cluster summarise(const stored::Cluster& cluster, bool live);
+  api::Cluster summarise(const Record& record, bool live);
   rpc::Node await_logins(const stored::Cluster& cluster, const std::string& node);
 
   Store& store_;

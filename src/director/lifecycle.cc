@@ -114,8 +114,10 @@ class BringUp {
       return count == 0 ? std::string() : fmt::format("waiting for {} that may mount it", counted(count, "node"));
     });
     for (const resolved::Storage& storage : record_.dropped_storage()) provider_.delete_storage(storage);
-    record_.clear_dropped_storage();
-    store_.save_cluster(record_);
+    // An update that waits for its turn may have dropped more.
+    store_.edit_cluster(cluster_.uid(), [&](stored::Cluster& now) {
+      if (now.resolved().generation() == cluster_.generation()) now.clear_dropped_storage();
+    });
   }
 
   stored::Cluster record_;

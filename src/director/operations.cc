@@ -5,12 +5,16 @@
 #include "base/crypto.h"
 #include "base/json.h"
 #include "base/log.h"
+#include "director/effects.h"
 #include "director/lifecycle.h"
 #include "net/socket.h"
 #include "spec/machines.h"
 
 namespace hostler::director {
 namespace {
+
+constexpr size_t kMostUnderWay = 16;
+constexpr const char* kCancelledOnRequest = "the operation was cancelled";
 
 bool controller_runs(const resolved::Cluster& cluster, Provider& provider) {
   if (connect_unix(provider.steward_socket())) return true;
@@ -23,66 +27,99 @@ bool controller_runs(const resolved::Cluster& cluster, Provider& provider) {
   }
 }
 
+// In Google's form, which sorts by time.
+std::string new_id(const google::protobuf::Timestamp& now) {
+  return fmt::format("operation-{}{:03}-{}-{}-{}", now.seconds(), now.nanos() / 1'000'000, random_hex(7).substr(1),
+                     random_hex(4), random_hex(4));
+}
+
+void await_turn(const std::vector<std::shared_ptr<Progress>>& earlier, Progress& progress) {
+  const auto wait = [&] {
+    for (const auto& other : earlier) {
+      while (!other->await_done(50ms)) progress.report("waiting for the " + other->now().verb() + " to end");
+    }
+  };
+  if (!earlier.empty()) progress.perform({{"turn", "Earlier operations", wait}});
+  progress.start();
+}
+
 }  // namespace
 
 Operations::Operations(Store& store, ProviderSite site) : store_(store), site_(std::move(site)) {
-  for (const std::string& name : store_.cluster_names()) {
-    const auto cluster = store_.cluster(name);
-    for (const api::Operation& last : store_.operations(name, 1)) {
-      if (cluster && !last.done()) launch(*cluster, last);
-    }
+  for (const api::Operation& operation : store_.unfinished_operations()) {
+    if (const RecordPtr record = store_.cluster(operation.cluster_uid())) launch(record->cluster, operation, nullptr);
   }
 }
 
-std::unique_lock<std::mutex> Operations::lock(const std::string& cluster) {
-  std::unique_lock table(mutex_);
-  std::mutex& own = cluster_locks_[cluster];
-  table.unlock();
-  return std::unique_lock(own);
+std::unique_lock<std::mutex> Operations::lock(const std::string& name) {
+  return std::unique_lock(name_locks_.at(std::hash<std::string>()(name) % name_locks_.size()));
 }
 
-std::shared_ptr<Progress> Operations::running(const std::string& cluster) {
+std::vector<Operations::Entry> Operations::entries(const std::string& uid) {
   const std::scoped_lock table(mutex_);
-  const auto found = latest_.find(cluster);
-  return found == latest_.end() || found->second->await_done(0ms) ? nullptr : found->second;
+  const auto found = queues_.find(uid);
+  if (found == queues_.end()) return {};
+  std::erase_if(found->second, [](const Entry& entry) { return entry.progress->await_done(0ms); });
+  if (!found->second.empty()) return found->second;
+  queues_.erase(found);
+  return {};
 }
 
-void Operations::overtake(const std::string& cluster, const std::string& why) {
-  const auto progress = running(cluster);
-  if (!progress) return;
-  progress->cancel(why);
-  if (!progress->await_done(4min))
-    throw Error(ErrorKind::kConflict, "an earlier operation on the cluster has not ended");
+std::vector<std::shared_ptr<Progress>> Operations::under_way(const std::string& uid) {
+  std::vector<std::shared_ptr<Progress>> list;
+  for (const Entry& entry : entries(uid)) list.push_back(entry.progress);
+  return list;
 }
 
-api::Operation Operations::begin(const stored::Cluster& cluster, const std::string& verb, bool keep_storage) {
-  api::Operation operation;
-  operation.set_id(random_hex(12));
-  operation.set_cluster(cluster.resolved().name());
-  operation.set_verb(verb);
-  operation.set_keep_storage(keep_storage);
+void Operations::overtake(const std::string& uid, const std::string& why) {
+  const auto list = under_way(uid);
+  // From the back, so that none gets its turn.
+  std::for_each(list.rbegin(), list.rend(), [&](const auto& progress) { progress->cancel(why); });
+  for (const auto& progress : list) {
+    if (!progress->await_done(4min))
+      throw Error(ErrorKind::kConflict, "an earlier operation on the cluster has not ended");
+  }
+}
+
+api::Operation Operations::begin(const stored::Cluster& cluster, api::Operation operation) {
+  const std::string& uid = cluster.resolved().uid();
+  if (entries(uid).size() >= kMostUnderWay) {
+    throw Error(ErrorKind::kNoCapacity, fmt::format("the cluster has {} operations under way", kMostUnderWay),
+                "Wait for them, or cancel some.");
+  }
   *operation.mutable_create_time() = timestamp_now();
+  operation.set_id(new_id(operation.create_time()));
+  operation.set_cluster(cluster.resolved().name());
+  operation.set_cluster_uid(uid);
+  operation.set_project(cluster.project());
+  operation.set_location(cluster.location());
+  const RecordPtr previous = store_.cluster(uid);
+  const stored::Cluster& none = stored::Cluster::default_instance();
+  add_effects(previous ? previous->cluster : none, operation.verb() == "delete" ? none : cluster, operation);
   store_.begin(cluster, operation);
-  launch(cluster, operation);
+  launch(cluster, operation, previous);
   return operation;
 }
 
-void Operations::launch(const stored::Cluster& cluster, const api::Operation& operation) {
+void Operations::launch(const stored::Cluster& cluster, const api::Operation& operation, const RecordPtr& previous) {
   const auto progress = std::make_shared<Progress>(operation);
+  auto earlier = under_way(operation.cluster_uid());
   {
     const std::scoped_lock table(mutex_);
-    latest_[operation.cluster()] = progress;
+    queues_[operation.cluster_uid()].push_back({progress, previous});
   }
-  std::thread([this, cluster, progress, verb = operation.verb()] {
+  std::thread([this, cluster, progress, earlier = std::move(earlier), verb = operation.verb()] {
     log("{}: {} begins", cluster.resolved().name(), verb);
     std::optional<Error> failure;
     try {
+      await_turn(earlier, *progress);
       perform(cluster, *progress);
     } catch (const std::exception& error) {
       failure = Error::from(error);
     }
     log("{}: {} {}", cluster.resolved().name(), verb, failure ? std::string("failed: ") + failure->what() : "is done");
     progress->finish(failure, [this](const api::Operation& outcome) { store_.finish(outcome); });
+    static_cast<void>(entries(cluster.resolved().uid()));
   }).detach();
 }
 
@@ -100,35 +137,73 @@ void Operations::perform(const stored::Cluster& cluster, Progress& progress) {
   }
 }
 
-void Operations::revive(const std::string& cluster) {
+bool Operations::needs_start(const Record& record) {
   constexpr int kSecondsBetweenTries = 30;
-  const auto stopped = [&] {
-    auto record = running(cluster) ? std::nullopt : store_.cluster(cluster);
-    return record && !controller_runs(record->resolved(), *make_provider(record->resolved(), site_)) ? record
-                                                                                                     : std::nullopt;
-  };
+  const api::Operation& last = record.last;
+  const bool unwanted =
+      last.verb() == "delete" || (last.verb() == "create" && last.requested_cancellation() && last.has_error());
+  const bool just_failed =
+      last.verb() == "start" && last.has_error() && unix_seconds() < last.end_time().seconds() + kSecondsBetweenTries;
+  if (unwanted || just_failed || !entries(record.uid()).empty()) return false;
+  return !controller_runs(record.cluster.resolved(), *make_provider(record.cluster.resolved(), site_));
+}
+
+void Operations::revive(const Record& record, Duration patience) {
   // Asked first without the lock, so that reading a cluster never waits for a deploy's plan.
-  if (!stopped()) return;
-  const auto held = lock(cluster);
-  const auto record = stopped();
-  if (!record) return;
-  for (const api::Operation& last : store_.operations(cluster, 1)) {
-    const bool just_failed =
-        last.verb() == "start" && last.has_error() && unix_seconds() < last.end_time().seconds() + kSecondsBetweenTries;
-    if (last.verb() == "delete" || just_failed) return;
+  if (needs_start(record)) {
+    const auto held = lock(record.ref().name);
+    if (const RecordPtr fresh = store_.cluster(record.uid()); fresh && needs_start(*fresh)) {
+      api::Operation start;
+      start.set_verb("start");
+      begin(fresh->cluster, start);
+    }
   }
-  begin(*record, "start");
+  for (const auto& progress : under_way(record.uid())) {
+    if (progress->now().verb() == "start") progress->await_done(patience);
+  }
+}
+
+std::shared_ptr<Progress> Operations::progress_of(const api::Operation& operation) {
+  for (const auto& progress : under_way(operation.cluster_uid())) {
+    if (progress->now().id() == operation.id()) return progress;
+  }
+  return nullptr;
 }
 
 api::Operation Operations::get(const std::string& id, int known_version) {
   const auto stored = store_.operation(id);
   if (!stored) throw Error(ErrorKind::kNotFound, "there is no operation " + quote(id));
-  std::unique_lock table(mutex_);
-  const auto found = latest_.find(stored->cluster());
-  const auto progress = found == latest_.end() ? nullptr : found->second;
-  table.unlock();
-  if (progress && progress->now().id() == id) return progress->next(known_version, 200ms);
-  return store_.operation(id).value_or(*stored);
+  const auto progress = stored->done() ? nullptr : progress_of(*stored);
+  return progress ? progress->next(known_version, 200ms) : current(*stored);
+}
+
+api::Operation Operations::current(const api::Operation& stored) {
+  if (stored.done()) return stored;
+  const auto progress = progress_of(stored);
+  return progress ? progress->now() : store_.operation(stored.id()).value_or(stored);
+}
+
+void Operations::cancel(const api::Operation& operation) {
+  const auto held = lock(operation.cluster());
+  const std::vector<Entry> queue = entries(operation.cluster_uid());
+  const auto entry = std::ranges::find(queue, operation.id(), [](const Entry& e) { return e.progress->now().id(); });
+  if (entry == queue.end()) return;
+  Progress& progress = *entry->progress;
+  if (operation.verb() == "delete") throw Error(ErrorKind::kWrongState, "a delete cannot be cancelled");
+  if (entry != queue.begin() && entry + 1 != queue.end()) {
+    throw Error(ErrorKind::kWrongState, "a later update builds on this one",
+                fmt::format("Cancel {} first.", queue.back().progress->now().id()));
+  }
+
+  progress.note_cancel_request();
+  if (operation.verb() == "create") {
+    progress.cancel(kCancelledOnRequest);
+  } else if (entry->previous && entry + 1 == queue.end() && progress.withdraw(kCancelledOnRequest)) {
+    store_.edit_cluster(operation.cluster_uid(), [&](stored::Cluster& cluster) { cluster = entry->previous->cluster; });
+    progress.await_done(10s);
+  } else {
+    progress.stop_waiting(fmt::format("{}; its change had begun, and stays", kCancelledOnRequest));
+  }
 }
 
 }  // namespace hostler::director

@@ -3,7 +3,6 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <string>
 
 #include "director/progress.h"
 #include "director/store.h"
@@ -11,34 +10,48 @@
 
 namespace hostler::director {
 
-// Runs operations, each on its own thread, and one at a time on a cluster.
+// Runs operations, each on its own thread, and on one cluster one at a time in the order that they were begun.
 class Operations {
  public:
   // Takes up the operations that an earlier director left unfinished.
   Operations(Store& store, ProviderSite site);
 
-  // Hold this from reading a cluster until its operation has begun.
-  [[nodiscard]] std::unique_lock<std::mutex> lock(const std::string& cluster);
-  // Null if none is under way.
-  std::shared_ptr<Progress> running(const std::string& cluster);
-  // Ends the one under way at its next wait.
-  void overtake(const std::string& cluster, const std::string& why);
-  api::Operation begin(const stored::Cluster& cluster, const std::string& verb, bool keep_storage = false);
+  // Hold this from reading a cluster until its operation has begun. It covers every cluster of the name.
+  [[nodiscard]] std::unique_lock<std::mutex> lock(const std::string& name);
+  // The one that runs, then those that wait for their turn.
+  std::vector<std::shared_ptr<Progress>> under_way(const std::string& uid);
+  // Ends them all at their next wait.
+  void overtake(const std::string& uid, const std::string& why);
+  // `operation` has the verb and what the client said; the rest is filled in.
+  api::Operation begin(const stored::Cluster& cluster, api::Operation operation);
 
-  // Starts a cluster whose controller has stopped, as after a reboot.
-  void revive(const std::string& cluster);
+  // Starts a cluster whose controller has stopped, as after a reboot, and waits so long for any such start.
+  void revive(const Record& record, Duration patience = 0ms);
+
   // Waits a moment for a version other than the known one.
-  api::Operation get(const std::string& id, int known_version);
+  api::Operation get(const std::string& id, int known_version = -1);
+  // As it is now, given how it was stored.
+  api::Operation current(const api::Operation& stored);
+  void cancel(const api::Operation& operation);
 
  private:
-  void launch(const stored::Cluster& cluster, const api::Operation& operation);
+  struct Entry {
+    std::shared_ptr<Progress> progress;
+    // The cluster as it was before, unless an earlier director began the operation.
+    RecordPtr previous;
+  };
+
+  std::vector<Entry> entries(const std::string& uid);
+  std::shared_ptr<Progress> progress_of(const api::Operation& operation);
+  void launch(const stored::Cluster& cluster, const api::Operation& operation, const RecordPtr& previous);
   void perform(const stored::Cluster& cluster, Progress& progress);
+  bool needs_start(const Record& record);
 
   Store& store_;
   ProviderSite site_;
   std::mutex mutex_;
-  std::map<std::string, std::mutex> cluster_locks_;
-  std::map<std::string, std::shared_ptr<Progress>> latest_;
+  std::array<std::mutex, 256> name_locks_;
+  std::map<std::string, std::vector<Entry>> queues_;
 };
 
 }  // namespace hostler::director

@@ -23,6 +23,12 @@ void Progress::edit(const std::function<void(api::Operation&)>& change) {
   changed_.notify_all();
 }
 
+void Progress::start() {
+  const std::scoped_lock lock(mutex_);
+  if (!cancellation_.empty()) throw Error(ErrorKind::kCancelled, cancellation_);
+  started_ = true;
+}
+
 void Progress::perform(const std::vector<Task>& tasks) {
   edit([&](api::Operation& operation) {
     operation.clear_steps();
@@ -51,6 +57,7 @@ void Progress::report(const std::string& detail) {
   {
     const std::scoped_lock lock(mutex_);
     if (!cancellation_.empty()) throw Error(ErrorKind::kCancelled, cancellation_);
+    if (started_ && !detail.empty() && !impatience_.empty()) throw Error(ErrorKind::kCancelled, impatience_);
     if (operation_.steps(current_step_).detail() == detail) return;
   }
   edit([&](api::Operation& operation) { operation.mutable_steps(current_step_)->set_detail(detail); });
@@ -79,6 +86,21 @@ void Progress::finish(const std::optional<Error>& error, const std::function<voi
 void Progress::cancel(const std::string& why) {
   const std::scoped_lock lock(mutex_);
   cancellation_ = why;
+}
+
+void Progress::stop_waiting(const std::string& why) {
+  const std::scoped_lock lock(mutex_);
+  impatience_ = why;
+}
+
+bool Progress::withdraw(const std::string& why) {
+  const std::scoped_lock lock(mutex_);
+  if (!started_) cancellation_ = why;
+  return !started_;
+}
+
+void Progress::note_cancel_request() {
+  edit([](api::Operation& operation) { operation.set_requested_cancellation(true); });
 }
 
 api::Operation Progress::next(int known_version, Duration limit) {

@@ -26,7 +26,9 @@ class Progress {
 
   explicit Progress(api::Operation operation) : operation_(std::move(operation)) {}
 
-  // For the operation's thread. Performs the tasks in order, as the operation's steps.
+  // For the operation's thread. Its turn has come: it can no longer be withdrawn.
+  void start();
+  // Performs the tasks in order, as the operation's steps.
   void perform(const std::vector<Task>& tasks);
   // What the current step is doing. Throws kCancelled if the operation was overtaken.
   void report(const std::string& detail);
@@ -35,7 +37,13 @@ class Progress {
   void finish(const std::optional<Error>& error, const std::function<void(const api::Operation&)>& store);
 
   // For other threads.
+  // Ends it at its next step or wait.
   void cancel(const std::string& why);
+  // Ends it at its next wait, which comes after the steward has the change.
+  void stop_waiting(const std::string& why);
+  // Cancels it unless it has started, and says whether it did.
+  bool withdraw(const std::string& why);
+  void note_cancel_request();
   // As soon as it is done or has another version; after the limit, as it is.
   api::Operation next(int known_version, Duration limit);
   api::Operation now() { return next(-1, 0ms); }
@@ -48,7 +56,9 @@ class Progress {
   std::condition_variable changed_;
   api::Operation operation_;
   int current_step_ = 0;
+  bool started_ = false;
   std::string cancellation_;
+  std::string impatience_;
 };
 
 }  // namespace hostler::director

@@ -50,6 +50,8 @@ api::Cluster cluster_summary(const stored::Cluster& cluster, const api::Operatio
   const resolved::Cluster& resolved = cluster.resolved();
   api::Cluster view;
   view.set_name(resolved.name());
+  view.set_project(cluster.project());
+  view.set_location(cluster.location());
   view.set_uid(resolved.uid());
   view.set_provider(resolved.provider());
   view.set_generation(resolved.generation());

@@ -110,6 +110,16 @@ const pb::FieldDescriptor* find_field(const pb::Descriptor& type, std::string_vi
   return nullptr;
 }
 
+const pb::FieldDescriptor& require_field(const pb::Descriptor& type, const std::string& name) {
+  if (const pb::FieldDescriptor* field = find_field(type, name)) return *field;
+  Strings names;
+  for (int i = 0; i < type.field_count(); ++i) names.push_back(type.field(i)->json_name());
+  const auto meant = closest(name, names);
+  throw Error(ErrorKind::kInvalid, fmt::format("there is no field {}; {}", quote(name),
+                                               meant ? fmt::format("did you mean {}?", quote(*meant))
+                                                     : "the fields there are " + join(names, ", ")));
+}
+
 const pb::EnumValueDescriptor& parse_enum(std::string_view text, const pb::EnumDescriptor& type) {
   const std::string folded = fold(text);
   const std::optional<int64_t> number = parse_int(trim(text));

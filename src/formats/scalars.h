@@ -15,6 +15,9 @@ std::string fold(std::string_view name);
 
 // Under any spelling; null if there is none.
 const google::protobuf::FieldDescriptor* find_field(const google::protobuf::Descriptor& type, std::string_view name);
+// Throws with the likely spelling.
+const google::protobuf::FieldDescriptor& require_field(const google::protobuf::Descriptor& type,
+                                                       const std::string& name);
 
 bool parse_bool(std::string_view text);
 

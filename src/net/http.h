@@ -2,13 +2,15 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 
-#include "base/files.h"
-#include "base/time.h"
+#include "net/stream.h"
 
-// HTTP/1.1 over a connected socket, blocking. Bodies are JSON.
+// HTTP/1.1 over a connected stream, blocking. Bodies are JSON.
 namespace hostler {
+
+inline constexpr int kSwitchingProtocols = 101;
 
 struct HttpRequest {
   std::string method;
@@ -17,22 +19,39 @@ struct HttpRequest {
   // Decoded.
   std::map<std::string, std::string> query;
   std::string body;
+  std::string bearer_token;
+  // Set by a client.
+  std::string host = "localhost";
 };
 
 struct HttpResponse {
   int status = 200;
   std::string body;
-  // With status 101: a connection that changes hands over the Unix socket, and so outlives the server.
+  // With status 101: a connection for the client. Over a Unix socket it changes hands, and so outlives the server.
+  // Otherwise the server relays it, and the stream that brought the response leads to it.
   Fd handed_over;
+  // Asked now and then while the server relays.
+  std::function<bool()> still_allowed;
+  // As a client got it.
+  std::string server;
 };
 
 using HttpHandler = std::function<HttpResponse(const HttpRequest&)>;
 
-// Answers requests until the client closes or stays silent.
-void serve_http(const Fd& connection, const HttpHandler& handler);
+struct HttpService {
+  HttpHandler handle;
+  // Sees a request that has a body before that is read, and may refuse it.
+  std::function<std::optional<HttpResponse>(const HttpRequest&)> screen;
+  // For the Server header.
+  std::string name;
+  bool relays = false;
+};
+
+// Answers requests until the client closes, stays silent or is too slow.
+void serve_http(Stream& stream, const HttpService& service);
 
 // Failures of the connection are thrown as kTransient.
-HttpResponse send_http(const Fd& connection, const HttpRequest& request, Duration limit);
+HttpResponse send_http(Stream& stream, const HttpRequest& request, Duration limit);
 
 std::string url_encode(std::string_view text);
 std::string url_decode(std::string_view text);

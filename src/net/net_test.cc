@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
-#include <sys/socket.h>
 
-#include <array>
+#include <atomic>
 #include <thread>
 
 #include "base/error.h"
+#include "net/endpoint.h"
 #include "net/http.h"
 #include "net/rpc.h"
 #include "proto/agent.grpc.pb.h"
@@ -16,23 +16,22 @@ namespace {
 
 using testing::StartsWith;
 
-// One connection to a server with this handler.
+// One connection to a server with this service.
 class Connection {
  public:
-  explicit Connection(const HttpHandler& handler) {
-    std::array<int, 2> ends{};
-    checked(socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()), "make a socket pair");
-    client = Fd(ends[0]);
-    server_ = std::jthread([handler, end = Fd(ends[1])] { serve_http(end, handler); });
+  explicit Connection(const HttpService& service) {
+    auto [ours, theirs] = socket_pair();
+    client = Stream(std::move(ours));
+    server_ = std::jthread([service, end = Stream(std::move(theirs))]() mutable { serve_http(end, service); });
   }
-  ~Connection() { client.close(); }
+  ~Connection() { client = Stream(Fd()); }
 
   std::string raw(const std::string& bytes) const {
-    write_all(client.get(), bytes);
-    return read_line(client.get(), 1000);
+    write_all(client.socket().get(), bytes);
+    return read_line(client.socket().get(), 1000);
   }
 
-  Fd client;
+  Stream client{Fd()};
 
  private:
   std::jthread server_;
@@ -41,24 +40,85 @@ class Connection {
 HttpResponse echo(const HttpRequest& request) { return {.body = request.query.at("q") + request.body}; }
 
 TEST(Http, CarriesAnyTextInQueryAndBody) {
-  const Connection connection(echo);
+  Connection connection({echo});
   EXPECT_TRUE(rc::check([&](const std::string& query, const std::string& body) {
     RC_ASSERT(send_http(connection.client, {"POST", "/", {{"q", query}}, body}, 30s).body == query + body);
   }));
 }
 
 TEST(Http, RefusesGarbageAndHugeBodies) {
-  EXPECT_THAT(Connection(echo).raw("what is this\r\n\r\n"), StartsWith("HTTP/1.1 400"));
-  EXPECT_THAT(Connection(echo).raw("POST / HTTP/1.1\r\nContent-Length: 99000000\r\n\r\n"), StartsWith("HTTP/1.1 413"));
+  EXPECT_THAT(Connection({echo}).raw("what is this\r\n\r\n"), StartsWith("HTTP/1.1 400"));
+  EXPECT_THAT(Connection({echo}).raw("POST / HTTP/1.1\r\nContent-Length: 99000000\r\n\r\n"),
+              StartsWith("HTTP/1.1 413"));
 }
 
 TEST(Http, HandsOverADescriptor) {
   Pipe pipe;
-  const Connection connection(
-      [&](const HttpRequest&) { return HttpResponse{.status = 101, .handed_over = std::move(pipe.read_end)}; });
+  Connection connection(
+      {[&](const HttpRequest&) { return HttpResponse{.status = 101, .handed_over = std::move(pipe.read_end)}; }});
   const HttpResponse response = send_http(connection.client, {"POST", "/"}, 30s);
   write_all(pipe.write_end.get(), "through\n");
   EXPECT_EQ(read_line(response.handed_over.get(), 100), "through");
+}
+
+TEST(Http, RefusesAHugeHeader) {
+  EXPECT_THAT(Connection({echo}).raw("GET / HTTP/1.1\r\nX: " + std::string(20'000, 'x') + "\r\n\r\n"),
+              StartsWith("HTTP/1.1 431"));
+}
+
+TEST(Http, ScreensARequestBeforeItsBodyHasCome) {
+  const auto screen = [](const HttpRequest& request) {
+    return request.bearer_token == "good" ? std::nullopt : std::optional(HttpResponse{401});
+  };
+  const std::string head = "POST /?q HTTP/1.1\r\nContent-Length: 9\r\nExpect: 100-continue\r\nAuthorization: bearer  ";
+  EXPECT_THAT(Connection({echo, screen}).raw(head + "bad\r\n\r\n"), StartsWith("HTTP/1.1 401"));
+  EXPECT_THAT(Connection({echo, screen}).raw(head + "good\r\n\r\n"), StartsWith("HTTP/1.1 100"));
+}
+
+TEST(Http, RelaysBothWaysAtOnceUntilItIsNoLongerAllowed) {
+  auto ends = socket_pair();
+  std::atomic<bool> allowed = true;
+  const auto open = [&](const HttpRequest&) {
+    return HttpResponse{
+        .status = 101, .handed_over = std::move(ends.first), .still_allowed = [&] { return allowed.load(); }};
+  };
+  Connection connection({.handle = open, .relays = true});
+  ASSERT_EQ(send_http(connection.client, {"POST", "/"}, 30s).status, 101);
+
+  // Far more than the sockets hold, and the near end reads nothing until it has written all.
+  const std::string up(size_t{4} << 20, 'u');
+  const std::string down(size_t{4} << 20, 'd');
+  const int near = connection.client.socket().get();
+  const std::jthread far_writer([&] { write_all(ends.second.get(), down); });
+  std::jthread far_reader([&] { EXPECT_TRUE(read_all(ends.second.get(), up.size()) == up); });
+  write_all(near, up);
+  EXPECT_TRUE(read_all(near, down.size()) == down);
+  far_reader.join();
+  allowed = false;
+  EXPECT_EQ(read_all(near), "");
+}
+
+TEST(Endpoint, ReadsWhatItWritesAndRefusesTheRest) {
+  EXPECT_EQ(Endpoint::parse("[::1]:80").host, "::1");
+  EXPECT_EQ(Endpoint::parse("head", 443).text(), "head:443");
+  for (const char* bad : {"", "8080", "a:b", "a:70000", "::1:80", "a b:1"})
+    EXPECT_THROW(Endpoint::parse(bad), Error) << bad;
+  EXPECT_TRUE(rc::check([] {
+    const auto text = *rc::gen::container<std::string>(rc::gen::elementOf(std::string("a1.:[] ")));
+    try {
+      const Endpoint read = Endpoint::parse(text);
+      RC_ASSERT(Endpoint::parse(read.text()).host == read.host);
+    } catch (const Error& error) {
+      RC_ASSERT(error.kind() == ErrorKind::kInvalid);
+    }
+  }));
+}
+
+TEST(Endpoint, PlainTextStaysOnLoopback) {
+  EXPECT_THROW(listen_on(Endpoint::parse(":0"), Reach::kLoopback), Error);
+  const Fd listener = listen_on(Endpoint::parse("127.0.0.1:0"), Reach::kLoopback);
+  const Fd connection = connect_to(own_endpoint(listener), Reach::kLoopback, 30s);
+  EXPECT_EQ(peer_endpoint(connection).text(), own_endpoint(listener).text());
 }
 
 TEST(Sockets, WorkUnderPathsTooLongForAnAddress) {

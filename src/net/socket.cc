@@ -1,8 +1,6 @@
 #include "net/socket.h"
 
-#include <arpa/inet.h>
 #include <fcntl.h>
-#include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -18,7 +16,7 @@
 namespace hostler {
 namespace {
 
-Fd stream_socket(int family) { return Fd(checked(socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0), "make a socket")); }
+Fd unix_socket() { return Fd(checked(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "make a socket")); }
 
 sockaddr_un unix_address(const ShortPath& path) {
   sockaddr_un address{.sun_family = AF_UNIX};
@@ -44,7 +42,7 @@ Fd listen_unix(const fs::path& path, mode_t mode) {
   const std::string action = "listen on " + path.string();
   const ShortPath short_path(path);
   const sockaddr_un address = unix_address(short_path);
-  Fd listener = stream_socket(AF_UNIX);
+  Fd listener = unix_socket();
   unlink(path.c_str());
   checked(bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)), action);
   checked(chmod(path.c_str(), mode), action);
@@ -55,35 +53,22 @@ Fd listen_unix(const fs::path& path, mode_t mode) {
 Fd connect_unix(const fs::path& path) {
   const ShortPath short_path(path);
   const sockaddr_un address = unix_address(short_path);
-  Fd connection = stream_socket(AF_UNIX);
+  Fd connection = unix_socket();
   if (connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) < 0) return {};
   return connection;
 }
 
-Fd listen_tcp(uint16_t port) {
-  const std::string action = fmt::format("listen on port {}", port);
-  const sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(port)};
-  Fd listener = stream_socket(AF_INET);
-  const int on = 1;
-  setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
-  checked(bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)), action);
-  checked(listen(listener.get(), SOMAXCONN), action);
-  return listener;
+pid_t peer_process(const Fd& connection) {
+  ucred peer{};
+  socklen_t size = sizeof(peer);
+  checked(getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size), "identify a socket's peer");
+  return peer.pid;
 }
 
-Fd connect_tcp(const std::string& ipv4_address, uint16_t port, Duration limit) {
-  sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(port)};
-  if (inet_pton(AF_INET, ipv4_address.c_str(), &address.sin_addr) != 1) {
-    throw Error(ErrorKind::kInvalid, ipv4_address + " is not an IPv4 address");
-  }
-  const std::string action = fmt::format("connect to {}:{}", ipv4_address, port);
-  Fd connection = stream_socket(AF_INET);
-  set_timeout(connection.get(), limit);
-  checked(connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)), action);
-  set_timeout(connection.get(), 0ms);
-  const int on = 1;
-  setsockopt(connection.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
-  return connection;
+std::pair<Fd, Fd> socket_pair() {
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "make a socket pair");
+  return {Fd(ends[0]), Fd(ends[1])};
 }
 
 void serve_connections(const Fd& listener, const std::function<void(Fd)>& handle) {

@@ -24,8 +24,9 @@ class ShortPath {
 Fd listen_unix(const fs::path& path, mode_t mode);
 // Empty if nothing listens there.
 Fd connect_unix(const fs::path& path);
-Fd listen_tcp(uint16_t port);
-Fd connect_tcp(const std::string& ipv4_address, uint16_t port, Duration limit);
+// Of a Unix socket.
+pid_t peer_process(const Fd& connection);
+std::pair<Fd, Fd> socket_pair();
 
 // Accepts for ever, and gives each connection a thread. What a handler throws is logged.
 [[noreturn]] void serve_connections(const Fd& listener, const std::function<void(Fd)>& handle);

@@ -50,6 +50,17 @@ SshKey ssh_key_from_seed(const std::string& seed) {
   return {file + "-----END OPENSSH PRIVATE KEY-----\n", "ssh-ed25519 " + absl::Base64Escape(public_part)};
 }
 
+std::string certify_ssh_key(const std::string& authority_key_file, const std::string& public_key,
+                            const std::string& principal, const std::string& holder) {
+  const TemporaryFolder folder;
+  write_file(folder.path() / "key.pub", public_key + "\n");
+  // Valid from the past, for a machine whose clock is behind.
+  const RunResult signing = run({.argv = {"ssh-keygen", "-q", "-s", authority_key_file, "-I", holder, "-n", principal,
+                                          "-V", "-5m:+5m", folder.path() / "key.pub"}});
+  if (!signing.ok) throw Error(ErrorKind::kInvalid, "OpenSSH cannot certify that public key");
+  return std::string(trim(read_file(folder.path() / "key-cert.pub")));
+}
+
 SshKey make_ssh_key(const std::string& comment) {
   const TemporaryFolder folder;
   run_checked({.argv = {"ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", comment, "-f", folder.path() / "key"}});

@@ -15,4 +15,11 @@ SshKey make_ssh_key(const std::string& comment);
 // The same for the same 32 secret bytes, and fast enough for thousands of users.
 SshKey ssh_key_from_seed(const std::string& seed);
 
+// The name in a certificate that opens this cluster and no other.
+inline std::string ssh_principal(const std::string& cluster_uid) { return "hostler-" + cluster_uid; }
+
+// A user's certificate, as one line, that is valid for five minutes. sshd logs `holder` at each login.
+std::string certify_ssh_key(const std::string& authority_key_file, const std::string& public_key,
+                            const std::string& principal, const std::string& holder);
+
 }  // namespace hostler

@@ -63,35 +63,7 @@ std::string nfs_export(const model::ExistingNfsConfig& config) {
   return config.server_ip_address() + ":/" + join(split_nonempty(config.remote_mount(), '/'), "/");
 }
 
-resolved::Storage storage_of(const model::StorageResourceConfig& config) {
-  using resolved::Storage;
-  switch (config.config_case()) {
-    case model::StorageResourceConfig::kNewFilestore:
-      return make_storage(Storage::FILESTORE, config.new_filestore().filestore(), false);
-    case model::StorageResourceConfig::kExistingFilestore:
-      return make_storage(Storage::FILESTORE, config.existing_filestore().filestore(), true);
-    case model::StorageResourceConfig::kNewBucket:
-      return make_storage(Storage::BUCKET, config.new_bucket().bucket(), false);
-    case model::StorageResourceConfig::kExistingBucket:
-      return make_storage(Storage::BUCKET, config.existing_bucket().bucket(), true);
-    case model::StorageResourceConfig::kNewLustre:
-      return make_storage(Storage::LUSTRE, config.new_lustre().lustre(), false);
-    case model::StorageResourceConfig::kExistingLustre:
-      return make_storage(Storage::LUSTRE, config.existing_lustre().lustre(), true);
-    case model::StorageResourceConfig::kExistingNfs:
-      return make_storage(Storage::NFS, nfs_export(config.existing_nfs()), true);
-    case model::StorageResourceConfig::kNewNfsServer:
-      return make_storage(Storage::NFS_SERVER,
-                          config.new_nfs_server().server() + ":" + config.new_nfs_server().remote_mount(), false);
-    case model::StorageResourceConfig::kControllerShare:
-      return make_storage(Storage::CONTROLLER_SHARE, config.controller_share().name(), false);
-    case model::StorageResourceConfig::CONFIG_NOT_SET:
-      break;
-  }
-  return {};
-}
-
-resolved::Storage storage_of(const model::StorageResource& resource) {
+resolved::Storage resolve_storage(const model::StorageResource& resource) {
   resolved::Storage storage = storage_of(resource.config());
   storage.set_deletion_protection(resource.deletion_protection().enabled());
   storage.set_protection_reason(resource.deletion_protection().reason());
@@ -132,7 +104,7 @@ class Resolver {
  private:
   void add_storage() {
     std::map<std::string, resolved::Storage> by_id;
-    for (const auto& [id, resource] : spec_.storage_resources()) by_id[id] = storage_of(resource);
+    for (const auto& [id, resource] : spec_.storage_resources()) by_id[id] = resolve_storage(resource);
 
     Mounts everywhere;
     add_mounts(spec_.controller(), everywhere);
@@ -263,6 +235,34 @@ class Resolver {
 };
 
 }  // namespace
+
+resolved::Storage storage_of(const model::StorageResourceConfig& config) {
+  using resolved::Storage;
+  switch (config.config_case()) {
+    case model::StorageResourceConfig::kNewFilestore:
+      return make_storage(Storage::FILESTORE, config.new_filestore().filestore(), false);
+    case model::StorageResourceConfig::kExistingFilestore:
+      return make_storage(Storage::FILESTORE, config.existing_filestore().filestore(), true);
+    case model::StorageResourceConfig::kNewBucket:
+      return make_storage(Storage::BUCKET, config.new_bucket().bucket(), false);
+    case model::StorageResourceConfig::kExistingBucket:
+      return make_storage(Storage::BUCKET, config.existing_bucket().bucket(), true);
+    case model::StorageResourceConfig::kNewLustre:
+      return make_storage(Storage::LUSTRE, config.new_lustre().lustre(), false);
+    case model::StorageResourceConfig::kExistingLustre:
+      return make_storage(Storage::LUSTRE, config.existing_lustre().lustre(), true);
+    case model::StorageResourceConfig::kExistingNfs:
+      return make_storage(Storage::NFS, nfs_export(config.existing_nfs()), true);
+    case model::StorageResourceConfig::kNewNfsServer:
+      return make_storage(Storage::NFS_SERVER,
+                          config.new_nfs_server().server() + ":" + config.new_nfs_server().remote_mount(), false);
+    case model::StorageResourceConfig::kControllerShare:
+      return make_storage(Storage::CONTROLLER_SHARE, config.controller_share().name(), false);
+    case model::StorageResourceConfig::CONFIG_NOT_SET:
+      break;
+  }
+  return {};
+}
 
 Resolution resolve(const model::Cluster& spec, const ResolveOptions& options) {
   resolved::Cluster cluster = Resolver(spec, options).resolve();

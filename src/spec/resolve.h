@@ -18,6 +18,9 @@ struct ResolveOptions {
   bool skip_scripts = false;
 };
 
+// Without its id.
+resolved::Storage storage_of(const model::StorageResourceConfig& config);
+
 // Fills in every default of a valid spec. The uid and the generation are left to the director.
 Resolution resolve(const model::Cluster& spec, const ResolveOptions& options);
 

@@ -84,7 +84,10 @@ rpc::Orders login_orders(const resolved::Cluster& cluster, const LoginIds& ids, 
   for (const resolved::User& user : cluster.users()) {
     if (controller && user.name() != cluster.owner().login()) continue;
     if (user.sudo()) sudoers += fmt::format("\"{}\" ALL=(ALL:ALL) NOPASSWD: ALL\n", user.name());
-    Strings keys{cluster.owner().ssh_public_key()};
+    // A team's director holds the owner's key, and signs its users' keys with it.
+    Strings keys{cluster.owner().ssh_public_key(),
+                 fmt::format("cert-authority,principals=\"{}\" {}", ssh_principal(cluster.uid()),
+                             cluster.owner().ssh_public_key())};
     keys.insert(keys.end(), user.ssh_keys().begin(), user.ssh_keys().end());
     // Root on any node can read these keys, so the controller takes none of them.
     if (!controller) {

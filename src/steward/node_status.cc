@@ -77,6 +77,7 @@ rpc::Node describe_node(const NodeView& node) {
     status.mutable_slurm_states()->Assign(node.slurm->states.begin(), node.slurm->states.end());
     status.set_slurm_reason(node.slurm->reason);
   }
+  if (!node.record.identity().empty()) status.mutable_create_time()->set_seconds(node.record.create_time());
   describe_state(node, status);
   status.set_outdated(node.slot.held || (status.state() == rpc::Node::ACTIVE && !status.state_message().empty()));
   return status;

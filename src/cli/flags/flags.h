@@ -60,5 +60,6 @@ void add_file_commands(const Flags& program);
 void add_reading_commands(const Flags& program);
 void add_access_commands(const Flags& program);
 void add_delete_command(const Flags& program);
+void add_team_commands(const Flags& program);
 
 }  // namespace hostler::cli

@@ -3,6 +3,20 @@
 namespace hostler::cli {
 namespace {
 
+void add_list_command(const Flags& program) {
+  ListFlags& flags = program.options().listing;
+  const Flags command = program.command("list", list, "List the clusters",
+                                        "Example:  hostler list --filter labels.env=dev --sort-by '~createTime'");
+  command.text("--project", program.options().overrides.project, "ID", "Only those in this project");
+  command.text("--location", program.options().location, "REGION", "Only those in this region");
+  command.text("--filter", flags.filter, "TEXT", "Only those that fit, by the fields of Google's form");
+  command.text("--sort-by", flags.sort_by, "KEYS", "name, project, location, createTime or updateTime; ~ reverses");
+  command.number("--limit", flags.limit, "The first so many");
+  // gcloud's users may pass it. The list comes whole.
+  command.read_each("--page-size", "N", "", [](const std::string&) {});
+  add_format(command);
+}
+
 void add_history_commands(const Flags& program) {
   Options& options = program.options();
   const Flags history = add_cluster_command(program, "events", events, "Show what happened in a cluster",
@@ -26,7 +40,7 @@ void add_history_commands(const Flags& program) {
 
 void add_reading_commands(const Flags& program) {
   Options& options = program.options();
-  add_format(program.command("list", list, "List the clusters", "Example:  hostler list --format json"));
+  add_list_command(program);
   add_format(add_cluster_command(program, "describe", describe, "Show a cluster's state, node sets and storage",
                                  "With --format json or yaml, the spec is included."));
   add_format(add_cluster_command(program, "nodes", nodes, "List a cluster's machines",

@@ -31,8 +31,8 @@ const ForeignField* find_foreign(const pb::Descriptor& type, const std::string& 
        "is not supported: hostler makes only Slurm clusters; use orchestrator.slurm"},
       {model::Orchestrator::descriptor(), "existingcontainercluster",
        "is not supported: hostler makes only Slurm clusters; use orchestrator.slurm"}};
-  const auto found =
-      std::ranges::find_if(table, [&](const ForeignField& field) { return field.type == &type && field.name == folded; });
+  const auto found = std::ranges::find_if(
+      table, [&](const ForeignField& field) { return field.type == &type && field.name == folded; });
   return found == table.end() ? nullptr : &*found;
 }
 
@@ -40,8 +40,7 @@ const ForeignField* find_foreign(const pb::Descriptor& type, const std::string& 
 NodePtr translate(const Node& node, const pb::Descriptor& type, const Place& place, SourceMap& sources) {
   Node result{node.kind, node.line, node.text};
   for (size_t i = 0; i < node.items.size(); ++i) {
-    result.items.push_back(
-        translate(*node.items[i], type, {.field = fmt::format("{}[{}]", place.field, i)}, sources));
+    result.items.push_back(translate(*node.items[i], type, {.field = fmt::format("{}[{}]", place.field, i)}, sources));
   }
   for (Entry entry : node.entries) {
     const Place here = place.child("", entry.key, entry.line);

@@ -80,7 +80,8 @@ TEST(GoogleBody, ASettingThatHasNoTypedValueIsAnAdditionalOne) {
 TEST(GoogleBody, RefusesByNameWhatIsNotSlurmOnMachines) {
   for (const auto& [body, message] : std::vector<std::pair<std::string, std::string>>{
            {R"({"orchestrator": {"computeEngine": {}}})", "orchestrator.computeEngine: is not supported"},
-           {slurm_body(R"("nodeSets": [{"containerNodePool": {}}])"), "nodeSets[0].containerNodePool: is not supported"},
+           {slurm_body(R"("nodeSets": [{"containerNodePool": {}}])"),
+            "nodeSets[0].containerNodePool: is not supported"},
            {slurm_body(R"("nodeSets": [{"labels": {"a": "b"}}])"), "use computeInstance.labels"},
            {slurm_body(R"("config": {"prologFlags": ["SOON"]})"), "\"SOON\" is not one of ALLOC"},
            {slurm_body(R"("config": {"schedulerParameters": {"bfFast": true}})"), "\"bfFast\" is not one of"}}) {

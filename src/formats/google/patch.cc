@@ -102,16 +102,6 @@ void copy_map_entry(const pb::Message& body, pb::Message& result, const Field& m
   if (given.contains(key)) reflection.AddMessage(&result, &map)->CopyFrom(*given.at(key));
 }
 
-const Field& require_field(const pb::Descriptor& type, const std::string& name) {
-  if (const Field* field = find_field(type, name)) return *field;
-  Strings names;
-  for (int i = 0; i < type.field_count(); ++i) names.push_back(type.field(i)->json_name());
-  const auto meant = closest(name, names);
-  throw Error(ErrorKind::kInvalid, fmt::format("there is no field {}; {}", quote(name),
-                                               meant ? fmt::format("did you mean {}?", quote(*meant))
-                                                     : "the fields there are " + join(names, ", ")));
-}
-
 void apply_path(std::span<const std::string> path, const pb::Message& stored, const pb::Message& body,
                 pb::Message& result, ApiVersion version) {
   const pb::Reflection& reflection = *result.GetReflection();

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/process.h"
+#include "net/endpoint.h"
 #include "net/rpc.h"
 #include "proto/holder.grpc.pb.h"
 #include "providers/local/sandboxes.h"
@@ -41,7 +42,8 @@ void dial(const Fd& client) {
   const Strings request = split(read_line(client.get(), 100), ' ');
   Fd connection;
   try {
-    connection = connect_tcp(Sandboxes::address_of(request.at(0)), std::stoi(request.at(1)), 5s);
+    connection =
+        connect_to(Endpoint::parse(Sandboxes::address_of(request.at(0)) + ":" + request.at(1)), Reach::kAny, 5s);
   } catch (const Error& error) {
     write_all(client.get(), std::string(error.what()) + "\n");
     return;

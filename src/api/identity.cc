@@ -1,4 +1,4 @@
-#include "cli/identity.h"
+#include "api/identity.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -8,11 +8,11 @@
 #include "base/user.h"
 #include "net/ssh.h"
 
-namespace hostler::cli {
+namespace hostler::api {
 
 std::string cluster_login() { return getuid() == 0 ? "admin" : caller_login(); }
 
-resolved::Owner owner_identity(const api::Home& home) {
+resolved::Owner owner_identity(const Home& home) {
   home.create();
   const fs::path public_key = home.ssh_key().string() + ".pub";
   make_folder(public_key.parent_path(), 0700);
@@ -31,4 +31,4 @@ resolved::Owner owner_identity(const api::Home& home) {
   return owner;
 }
 
-}  // namespace hostler::cli
+}  // namespace hostler::api

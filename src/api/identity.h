@@ -5,11 +5,11 @@
 #include "api/home.h"
 #include "proto/resolved.pb.h"
 
-namespace hostler::cli {
+namespace hostler::api {
 
 // The caller's own name, or "admin" for root.
 std::string cluster_login();
 // The login with the caller's public key, which is made at its first use.
-resolved::Owner owner_identity(const api::Home& home);
+resolved::Owner owner_identity(const Home& home);
 
-}  // namespace hostler::cli
+}  // namespace hostler::api

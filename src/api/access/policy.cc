@@ -1,0 +1,102 @@
+#include "api/access/policy.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "base/error.h"
+#include "spec/resolve.h"
+
+namespace hostler::api {
+namespace {
+
+namespace pb = google::protobuf;
+
+std::string role_name(Role role) { return lower(Role_Name(role)); }
+
+// At any depth, so that a new field with a service account cannot be overlooked.
+void collect_service_accounts(const pb::Message& message, Strings& emails) {
+  if (const auto* account = dynamic_cast<const model::ServiceAccount*>(&message)) emails.push_back(account->email());
+  const pb::Reflection& reflection = *message.GetReflection();
+  std::vector<const pb::FieldDescriptor*> fields;
+  reflection.ListFields(message, &fields);
+  for (const pb::FieldDescriptor* field : fields) {
+    if (field->message_type() == nullptr) continue;
+    if (!field->is_repeated()) collect_service_accounts(reflection.GetMessage(message, field), emails);
+    for (int i = 0; field->is_repeated() && i < reflection.FieldSize(message, field); ++i)
+      collect_service_accounts(reflection.GetRepeatedMessage(message, field, i), emails);
+  }
+}
+
+// How the cluster reaches the director's machine or credentials. Empty if it does not.
+std::string privilege_of(const model::Cluster& spec, const std::string& project, const TeamSettings& team) {
+  if (spec.local().internet()) return "local.internet reaches the director's network";
+  if (!spec.local().mounts().empty()) return "local.mounts reaches the director's files";
+  const std::string provider = lower(spec.provider());
+  if (provider == "hosts") return "the hosts provider uses the director's SSH access";
+  if (provider != "gce") return {};
+  if (std::ranges::count(team.allowed_projects, project) == 0)
+    return fmt::format("the project {} is not among serve's --allow-project", quote(project));
+  Strings emails;
+  collect_service_accounts(spec, emails);
+  for (const std::string& email : emails) {
+    if (!email.empty() && std::ranges::count(team.allowed_service_accounts, email) == 0)
+      return fmt::format("the service account {} is not among serve's --allow-service-account", quote(email));
+  }
+  return {};
+}
+
+std::set<std::string> existing_storage(const model::Cluster& spec) {
+  std::set<std::string> names;
+  for (const auto& [id, resource] : spec.storage_resources()) {
+    const resolved::Storage storage = storage_of(resource.config());
+    if (storage.existing()) names.insert(storage.resource());
+  }
+  return names;
+}
+
+}  // namespace
+
+Token socket_owner() {
+  Token owner;
+  owner.set_name("(socket)");
+  owner.set_role(ADMIN);
+  return owner;
+}
+
+bool is_full_admin(const Token& caller) { return caller.role() == ADMIN && caller.project().empty(); }
+
+void require_role(const Token& caller, Role least, std::string_view action) {
+  if (caller.role() >= least) return;
+  throw Error(ErrorKind::kDenied, fmt::format("{} needs the role {}, and this token's is {}", action, role_name(least),
+                                              role_name(caller.role())));
+}
+
+std::string project_for(const Token& caller, const std::string& asked) {
+  if (caller.project().empty()) return asked;
+  if (asked.empty() || asked == caller.project()) return caller.project();
+  throw Error(ErrorKind::kDenied,
+              fmt::format("this token is for the project {}, not {}", quote(caller.project()), quote(asked)));
+}
+
+void require_may_use(const Token& caller, const model::Cluster& spec, const std::string& project,
+                     const TeamSettings& team) {
+  if (is_full_admin(caller)) return;
+  if (const std::string privilege = privilege_of(spec, project, team); !privilege.empty())
+    throw Error(ErrorKind::kDenied, "this cluster needs an admin of all projects: " + privilege);
+}
+
+void require_may_attach(const Token& caller, const model::Cluster* before, const model::Cluster& after) {
+  if (caller.project().empty()) return;
+  const std::set<std::string> attached = before != nullptr ? existing_storage(*before) : std::set<std::string>();
+  const std::string own = fmt::format("projects/{}/", caller.project());
+  for (const std::string& name : existing_storage(after)) {
+    if (attached.contains(name) || name.starts_with(own)) continue;
+    throw Error(ErrorKind::kDenied,
+                fmt::format("the existing storage {} may be another project's: its name does not start with {}",
+                            quote(name), own),
+                "A token for all projects can attach it.");
+  }
+}
+
+}  // namespace hostler::api

@@ -1,0 +1,129 @@
+#include "api/call.h"
+#include "api/google/filter.h"
+#include "api/google/views.h"
+#include "api/identity.h"
+#include "base/json.h"
+#include "net/ssh.h"
+#include "spec/logins.h"
+
+namespace hostler::api {
+namespace {
+
+HttpResponse list_clusters(Call& call) {
+  const Filter wanted = parse_filter(call.text("filter"), *model::Cluster::descriptor());
+  ClusterList list;
+  for (const director::RecordPtr& record : call.backend.store.find(call.ref())) {
+    if (!wanted || wanted(google_cluster(*record))) *list.add_clusters() = call.backend.inspector.summary(*record);
+  }
+  return ok(list);
+}
+
+HttpResponse delete_cluster(Call& call) {
+  return ok(call.began(call.backend.deployer.remove(call.ref(), call.flag("keepStorage"), call.origin())));
+}
+
+HttpResponse get_operation(Call& call) {
+  const Operation operation = call.backend.operations.get(call.part("operation"), call.number("wait", -1, 0, INT_MAX));
+  project_for(call.caller, operation.project());
+  return ok(operation);
+}
+
+HttpResponse list_events(Call& call) {
+  rpc::EventsRequest request;
+  request.set_limit(call.number("limit", 100, 1, 50'000));
+  if (!call.text("after").empty()) *request.mutable_after() = call.time("after");
+  return ok(call.backend.inspector.events(*call.cluster(), request));
+}
+
+HttpResponse report_usage(Call& call) {
+  rpc::UsageRequest request;
+  if (!call.text("since").empty()) *request.mutable_since() = call.time("since");
+  if (!call.text("until").empty()) *request.mutable_until() = call.time("until");
+  if (request.has_until() && request.since().seconds() > request.until().seconds()) {
+    throw Error(ErrorKind::kInvalid, "since is later than until");
+  }
+  return ok(call.backend.inspector.usage(*call.cluster(), request));
+}
+
+HttpResponse read_logs(Call& call) {
+  rpc::LogsRequest request;
+  request.set_node(printable(call.text("node")));
+  request.set_unit(printable(call.text("unit")));
+  request.set_lines(call.number("lines", 20, 1, 10'000));
+  return ok(call.backend.inspector.logs(*call.cluster(), request));
+}
+
+HttpResponse check_machine(Call& call) {
+  if (!is_full_admin(call.caller))
+    throw Error(ErrorKind::kDenied, "checking the machine needs an admin of all projects");
+  return ok(call.backend.inspector.check_machine());
+}
+
+director::RecordPtr cluster_for_shell(Call& call) {
+  director::RecordPtr record = call.cluster();
+  call.require_may_use(*record);
+  return record;
+}
+
+HttpResponse open_shell(Call& call) {
+  call.audit.set_detail(call.text("node"));
+  return {.status = kSwitchingProtocols,
+          .handed_over = call.backend.inspector.connect_ssh(*cluster_for_shell(call), call.text("node")),
+          .still_allowed = [&tokens = call.backend.tokens, secret = call.request.bearer_token] {
+            return tokens.find(secret).has_value();
+          }};
+}
+
+HttpResponse certify_key(Call& call) {
+  const director::RecordPtr record = cluster_for_shell(call);
+  const std::string key(trim(from_json<SshCertificateRequest>(call.request.body).public_key()));
+  Checker check;
+  check_public_key("publicKey", key, check);
+  for (const Fault& fault : check.take_faults()) throw Error(ErrorKind::kInvalid, fault.path + " " + fault.message);
+  if (record->cluster.resolved().owner().ssh_public_key() != owner_identity(call.backend.home).ssh_public_key()) {
+    throw Error(ErrorKind::kWrongState, "the cluster does not trust this director's SSH key",
+                "Deploy its file again, through this director.");
+  }
+  SshCertificate reply;
+  reply.set_certificate(
+      certify_ssh_key(call.backend.home.ssh_key(), key, ssh_principal(record->uid()), call.caller.name()));
+  // The shell that follows is recorded.
+  call.audit.clear_action();
+  return ok(reply);
+}
+
+}  // namespace
+
+void add_cluster_routes(std::vector<Route>& routes) {
+  const auto add = [&](const char* method, const std::string& path, Role role, const char* action, Strings parameters,
+                       Handler handle) {
+    if (path.starts_with("clusters")) parameters.insert(parameters.end(), {"project", "location"});
+    routes.push_back({method, kOwnPrefix + path, role, action, std::move(parameters), handle});
+  };
+  add("GET", "health", VIEWER, "health.get", {}, [](Call&) { return HttpResponse{.body = "{}"}; });
+  add("GET", "doctor", ADMIN, "machine.check", {}, check_machine);
+  add("POST", "deployments", EDITOR, "clusters.deploy", {"requestId"},
+      [](Call& c) { return ok(c.deploy(from_json<DeployRequest>(c.request.body))); });
+  add("GET", "operations/{operation}", VIEWER, "operations.get", {"wait"}, get_operation);
+  add("GET", "clusters", VIEWER, "clusters.list", {"filter"}, list_clusters);
+
+  const std::string one = "clusters/{cluster}";
+  add("GET", one, VIEWER, "clusters.get", {"storedOnly"},
+      [](Call& c) { return ok(c.backend.inspector.describe(*c.cluster(), !c.flag("storedOnly"))); });
+  add("DELETE", one, EDITOR, "clusters.delete", {"keepStorage", "requestId"}, delete_cluster);
+  add("GET", one + "/nodes", VIEWER, "nodes.list", {"wait"},
+      [](Call& c) { return ok(c.backend.inspector.nodes(*c.cluster(), printable(c.text("wait")))); });
+  add("GET", one + "/events", VIEWER, "events.list", {"after", "limit"}, list_events);
+  add("GET", one + "/logs", VIEWER, "logs.get", {"node", "unit", "lines"}, read_logs);
+  add("GET", one + "/usage", VIEWER, "usage.get", {"since", "until"}, report_usage);
+  add("GET", one + "/why", VIEWER, "clusters.explain", {"subject"},
+      [](Call& c) { return ok(c.backend.inspector.why(*c.cluster(), printable(c.text("subject")))); });
+  add("GET", one + "/doctor", VIEWER, "clusters.check", {},
+      [](Call& c) { return ok(c.backend.inspector.doctor(*c.cluster())); });
+  add("GET", one + "/ssh", EDITOR, "shells.prepare", {"node"},
+      [](Call& c) { return ok(c.backend.inspector.ssh_access(*cluster_for_shell(c), c.text("node"))); });
+  add("POST", one + "/ssh", EDITOR, "shells.open", {"node"}, open_shell);
+  add("POST", one + "/ssh-certificate", EDITOR, "shells.certify", {}, certify_key);
+}
+
+}  // namespace hostler::api

@@ -1,0 +1,58 @@
+#include "cli/flags/flags.h"
+
+namespace hostler::cli {
+namespace {
+
+void add_serve(const Flags& program) {
+  ServeFlags& flags = program.options().serve;
+  const Flags command =
+      program.command("serve", serve, "Run the director for a team, and for Google's clients",
+                      "Runs until it is stopped; the clusters go on without it. Every request needs a token.\n"
+                      "Others reach it with HOSTLER_URL and HOSTLER_TOKEN.\n\n"
+                      "Example:  hostler serve --listen 127.0.0.1:8080");
+  command.required_text("--listen", flags.listen, "HOST:PORT", "Any address but loopback needs TLS");
+  command.text("--tls-cert", flags.certificate_file, "FILE", "The server's certificate chain, as PEM");
+  command.text("--tls-key", flags.key_file, "FILE", "Its private key, as PEM");
+  command.text("--provider", program.options().overrides.provider, "NAME",
+               "For clusters made through the API: local (the default)");
+  command.read_each("--allow-project", "ID", "A cloud project that editors may use; repeatable",
+                    [&flags](const std::string& id) { flags.allowed_projects.push_back(id); });
+  command.read_each("--allow-service-account", "EMAIL", "One that editors may give to machines; repeatable",
+                    [&flags](const std::string& email) { flags.allowed_service_accounts.push_back(email); });
+  command.number("--max-connections", flags.most_connections, "Open at one time (default 512)");
+}
+
+void add_token(const Flags& program) {
+  Options& options = program.options();
+  const Flags tokens = program.command("token", nullptr, "Create, list and revoke the tokens of a team's director",
+                                       "A viewer reads. An editor also changes clusters and opens shells. An admin\n"
+                                       "also manages tokens, and clusters that reach the director's own machine.");
+  const Flags make = tokens.command("create", create_token, "Make a token, and print its secret once",
+                                    "Example:  hostler token create ci --role editor --project physics");
+  make.text("NAME", options.subject, "", "Who or what holds it, for the audit log");
+  make.required_text("--role", options.role, "ROLE", "viewer, editor or admin");
+  make.text("--project", options.overrides.project, "ID", "For this project alone (default: all)");
+  add_format(make);
+
+  const Flags show = tokens.command("list", list_tokens, "List the tokens", "Secrets are not stored, and not shown.");
+  show.text("--project", options.overrides.project, "ID", "Only those for this project");
+  add_format(show);
+
+  const Flags end = tokens.command("revoke", revoke_token, "Revoke a token", "The shells that it opened are closed.");
+  end.required_text("TOKEN", options.subject, "", "Its id or name");
+  add_format(end);
+}
+
+}  // namespace
+
+void add_team_commands(const Flags& program) {
+  add_serve(program);
+  add_token(program);
+  const Flags log = program.command("audit", audit, "Show who changed what, opened a shell or was refused",
+                                    "Example:  hostler audit --limit 20");
+  log.number("--limit", program.options().limit, "The newest so many (default 100)");
+  log.text("--project", program.options().overrides.project, "ID", "Only in this project");
+  add_format(log);
+}
+
+}  // namespace hostler::cli
