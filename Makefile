@@ -1,7 +1,7 @@
 # Debian's own Python, which sees the packages that scripts/setup installs.
 PYTHON ?= /usr/bin/python3
 
-.PHONY: all demo test conformance lint format bench clean
+.PHONY: all demo test conformance lint format bench fuzz clean
 .NOTPARALLEL:
 
 all: build/build.ninja
@@ -40,6 +40,10 @@ bench:
 	@scripts/setup --bench
 	@$(MAKE) --no-print-directory all
 	bench/run
+
+fuzz:
+	@scripts/setup --fuzz
+	scripts/fuzz
 
 clean:
 	rm -rf build .mypy_cache .pytest_cache

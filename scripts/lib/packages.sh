@@ -4,7 +4,7 @@
 BUILD_PACKAGES=(
   g++ make cmake ninja-build mold "pkgconf|pkg-config"
   "libboost1.81-dev|libboost1.83-dev" libssl-dev zlib1g-dev
-  libprotobuf-dev protobuf-compiler libgrpc++-dev protobuf-compiler-grpc
+  libprotobuf-dev protobuf-compiler libgrpc++-dev protobuf-compiler-grpc libre2-dev
   nlohmann-json3-dev libyaml-cpp-dev libcli11-dev libfmt-dev libsqlitecpp-dev libsqlite3-dev
   libgtest-dev libgmock-dev librapidcheck-dev
 )
@@ -17,6 +17,7 @@ RUN_PACKAGES=(
 )
 TEST_PACKAGES=(rsync libopenmpi-dev openmpi-bin openssl python3-pytest python3-yaml ansible-core)
 BENCH_PACKAGES=(wrk)
+FUZZ_PACKAGES=("clang-22|clang-19" "libclang-rt-22-dev|libclang-rt-19-dev")
 LINT_PACKAGES=(flake8 mypy shellcheck "clang-tidy-22|clang-tidy-19" "clang-format-22|clang-format-19")
 
 installed_packages() {

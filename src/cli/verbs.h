@@ -43,6 +43,8 @@ struct Options {
   bool delete_data = false;
   bool no_drain = false;
   bool resolved = false;
+  // Where `expand` writes. Empty for standard output.
+  std::string out;
   bool keep_storage = false;
 
   std::string node;

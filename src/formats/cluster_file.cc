@@ -8,6 +8,8 @@
 
 #include "base/error.h"
 #include "formats/binder.h"
+#include "formats/blueprint/reader.h"
+#include "formats/deployment_manager/reader.h"
 #include "formats/readers.h"
 #include "formats/scalars.h"
 #include "spec/validate.h"
@@ -43,14 +45,39 @@ model::Cluster read_any_form(const Node& root, SourceMap& sources) {
   if (has_key_like(root, "nodeSets")) return read_short_form(root, sources);
 
   std::string message =
-      "this is not a cluster file: it needs a top-level key \"nodeSets\" (the short form) or \"orchestrator\" "
-      "(Google's form)";
+      "this is not a cluster file: it needs a top-level key \"nodeSets\" (the short form), \"orchestrator\" "
+      "(Google's form), \"blueprint_name\" (a blueprint) or \"resources\" (a Deployment Manager file)";
   if (root.kind != Node::Kind::kMapping) message += ", and it is just " + describe(root);
-  if (find_entry(root, "blueprint_name") != nullptr)
-    message += "; this release does not read Cluster Toolkit blueprints";
+  if (find_entry(root, "vars") != nullptr) message += "; a deployment file goes after -d, and then its blueprint";
   sources.fail({.line = root.line}, message);
   sources.throw_if_faulty();
   return {};
+}
+
+void refuse_flags(const Strings& flags, const std::string& label, const std::string& formats) {
+  if (flags.empty()) return;
+  throw Error(ErrorKind::kInvalid,
+              fmt::format("{}: this is not {}, so it takes no {}", label, formats, join(flags, " or ")));
+}
+
+ClusterFile read_any_format(const Node& root, const fs::path& path, const std::string& label,
+                            const Overrides& overrides, SourceMap& sources) {
+  const bool is_form = find_entry(root, "orchestrator") != nullptr || find_entry(root, "nodeSets") != nullptr;
+  if (!is_form && (has_key_like(root, "blueprintname") || has_key_like(root, "deploymentgroups"))) {
+    const std::string& other = overrides.blueprint.deployment_file;
+    const NodePtr deployment = other.empty() ? nullptr : parse_document(read_text(other), other);
+    return blueprint::read_blueprint({root, label, fs::absolute(path).parent_path(), deployment}, overrides, sources);
+  }
+  const bool is_old = !is_form && (find_entry(root, "resources") != nullptr || find_entry(root, "imports") != nullptr);
+  if (is_old) {
+    refuse_flags(overrides.blueprint.given(), label, "a blueprint");
+    return read_deployment_manager_file(root, label, overrides, sources);
+  }
+  ClusterFile file{read_any_form(root, sources)};
+  refuse_flags(overrides.blueprint.given(), label, "a blueprint");
+  if (overrides.ignore_unsupported)
+    refuse_flags({"--ignore-unsupported"}, label, "a blueprint or a Deployment Manager file");
+  return file;
 }
 
 // "projects/P/locations/R/clusters/ID", as a server returns it.
@@ -123,7 +150,7 @@ ClusterFile read_cluster_file(const fs::path& path, const Overrides& overrides) 
   SourceMap sources(label);
   sources.record({.line = root->line});
 
-  ClusterFile file{read_any_form(*root, sources)};
+  ClusterFile file = read_any_format(*root, path, label, overrides, sources);
   if (const Strings dropped = drop_output_only(file.spec); !dropped.empty()) {
     file.notes.push_back("these fields are output only, and are ignored: " + join(dropped, ", "));
   }

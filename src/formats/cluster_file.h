@@ -1,10 +1,13 @@
 #pragma once
 
+#include <map>
+#include <set>
 #include <string>
 #include <string_view>
 
 #include "base/files.h"
 #include "base/text.h"
+#include "formats/blueprint/flags.h"
 #include "proto/model.pb.h"
 
 namespace hostler {
@@ -15,12 +18,20 @@ struct Overrides {
   std::string provider;
   std::string project;
   std::string zone;
+
+  blueprint::Flags blueprint;
+  // These two are for the formats that keep an account of their settings.
+  bool ignore_unsupported = false;
+  bool verbose = false;
 };
 
 struct ClusterFile {
   // Valid, and as given: without defaults.
   model::Cluster spec;
   Strings notes;
+  bool is_blueprint = false;
+  // By a blueprint's group, the other groups that it refers to.
+  std::map<std::string, std::set<std::string>> group_needs;
 };
 
 // Reads any format. All faults are thrown together as one kInvalid error, a line each. "-" is standard input.

@@ -11,6 +11,7 @@ void add_input(const Flags& command) {
   command.text("--project", options.overrides.project, "ID", "The Google Cloud project");
   command.text("--zone", options.overrides.zone, "ZONE", "The zone of machines that name none");
   command.toggle("--skip-scripts", options.skip_scripts, "Leave out the start-up scripts");
+  add_blueprint_flags(command);
 }
 
 }  // namespace
@@ -27,6 +28,7 @@ void add_file_commands(const Flags& program) {
   apply.toggle("--dry-run", options.dry_run, "Show the plan and change nothing");
   apply.toggle("--no-drain", options.no_drain, "Do not wait for jobs on nodes that go or are rebuilt");
   apply.toggle("--delete-data", options.delete_data, "Allow storage that the file drops to be deleted");
+  add_blueprint_deploy_flags(apply);
   add_waiting(apply);
 
   const Flags print =
@@ -34,16 +36,19 @@ void add_file_commands(const Flags& program) {
                       "The output is itself a cluster file, in Google's form.\n\nExample:  hostler expand hello.yaml");
   add_input(print);
   print.toggle("--resolved", options.resolved, "Print the cluster with every default filled in");
+  print.text("-o,--out", options.out, "FILE", "Write to this file instead of standard output");
   add_format(print, "yaml (the default) or json");
 }
 
 void add_delete_command(const Flags& program) {
   const Flags command =
       add_cluster_command(program, "delete", remove, "Delete a cluster and the storage that it made",
-                          "Says what will go, and asks for the cluster's name. Also called `destroy`.");
+                          "Says what will go, and asks for the cluster's name. Also called `destroy`.\n"
+                          "A cluster from a blueprint also goes by its deployment_name.");
   command.alias("destroy");
   command.toggle("--keep-storage", program.options().keep_storage, "Keep the homes and other storage");
   command.toggle("--dry-run", program.options().dry_run, "Say what would go, and delete nothing");
+  add_group_flags(command);
   add_waiting(command);
 }
 

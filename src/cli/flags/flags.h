@@ -53,6 +53,10 @@ Flags add_cluster_command(const Flags& program, const std::string& name, Verb ve
 void add_scope(const Flags& command);
 void add_format(const Flags& command, const std::string& help = "table (the default), json or yaml");
 void add_waiting(const Flags& command);
+// gcluster's.
+void add_blueprint_flags(const Flags& command);
+void add_blueprint_deploy_flags(const Flags& command);
+void add_group_flags(const Flags& command);
 
 void add_commands(const Flags& program);
 // Its parts.

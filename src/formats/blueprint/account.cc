@@ -6,23 +6,17 @@
 #include <tuple>
 
 #include "formats/blueprint/setting_state.h"
+#include "spec/defaults.h"
 
 namespace hostler::blueprint {
 
+AccountOptions account_options(const Overrides& overrides) {
+  return {overrides.provider.empty() ? kLocalProvider : lower(overrides.provider), overrides.ignore_unsupported,
+          overrides.verbose};
+}
+
 Place place_of(const Origin& origin, std::string field) {
   return {.field = std::move(field), .line = origin.line, .file = origin ? *origin.source : ""};
-}
-
-std::string suggestion(std::string_view word, const Strings& candidates) {
-  const std::optional<std::string> likely = closest(word, candidates);
-  return likely ? fmt::format("; did you mean {}?", quote(*likely)) : "";
-}
-
-std::string shown(std::string_view name) {
-  constexpr size_t kLongestBare = 80;
-  const bool bare = !name.empty() && name.size() <= kLongestBare &&
-                    std::ranges::all_of(name, [](char c) { return c > ' ' && c < '\x7F'; });
-  return bare ? std::string(name) : quote(name);
 }
 
 Setting Account::open(Opening opening) {
@@ -62,8 +56,14 @@ void Account::note(const std::string& text) {
 void Account::settle() {
   for (const auto& root : roots_) {
     const Opening& opening = root->opening;
-    if (excused_.contains(opening.owner) || refusals_.contains(opening.owner)) continue;
-    if (settle(*root) && !opening.exempt) applied_[opening.owner].push_back(opening.name);
+    if (excused_.contains(opening.owner) || !settle(*root) || opening.exempt) continue;
+    if (!opening.name.empty()) {
+      applied_[opening.owner].push_back(opening.name);
+      continue;
+    }
+    for (const auto& [key, field] : root->fields) {
+      if (settle(*field)) applied_[opening.owner].push_back(key);
+    }
   }
 }
 

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "formats/blueprint/setting.h"
+#include "formats/cluster_file.h"
 #include "formats/source_map.h"
 
 namespace hostler::blueprint {
@@ -18,6 +19,8 @@ struct AccountOptions {
   bool ignore_unsupported = false;
   bool verbose = false;
 };
+
+AccountOptions account_options(const Overrides& overrides);
 
 // What became of each setting of a file: applied, without effect, or unsupported. It also gathers the file's faults.
 class Account {
@@ -33,6 +36,7 @@ class Account {
   struct Opening {
     // The module whose input it is, if any.
     std::string owner;
+    // Empty for a mapping whose keys are the settings.
     std::string name;
     // For a setting whose value has no position.
     Place place;
@@ -92,10 +96,5 @@ class Account {
 };
 
 Place place_of(const Origin& origin, std::string field);
-
-// "; did you mean \"X\"?", or nothing.
-std::string suggestion(std::string_view word, const Strings& candidates);
-// A key or an id as a message shows it.
-std::string shown(std::string_view name);
 
 }  // namespace hostler::blueprint

@@ -44,7 +44,7 @@ Place Setting::State::place() const {
 
 std::shared_ptr<Setting::State> Setting::State::part(const std::string& suffix, const Value& value) const {
   Place where = place();
-  where.field += suffix;
+  where.field += where.field.empty() && suffix.starts_with('.') ? suffix.substr(1) : suffix;
   where.remark = opening.place.remark;
   const bool made = !opening.value.origin();
   return std::make_shared<State>(

@@ -174,4 +174,16 @@ std::string describe(const Value& value) {
   return value.is(Value::Type::kString) ? quote(value.text()) : value.text();
 }
 
+std::string suggestion(std::string_view word, const Strings& candidates) {
+  const std::optional<std::string> likely = closest(word, candidates);
+  return likely ? fmt::format("; did you mean {}?", quote(*likely)) : "";
+}
+
+std::string shown(std::string_view name) {
+  constexpr size_t kLongestBare = 80;
+  const bool bare = !name.empty() && name.size() <= kLongestBare &&
+                    std::ranges::all_of(name, [](char c) { return c > ' ' && c < '\x7F'; });
+  return bare ? std::string(name) : quote(name);
+}
+
 }  // namespace hostler::blueprint

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/text.h"
 
 // The values of the blueprint language, which are Terraform's.
 namespace hostler::blueprint {
@@ -103,5 +104,9 @@ class Value {
 
 // "a list", "an object", "null", or the value itself, for a message.
 std::string describe(const Value& value);
+// "; did you mean \"X\"?", or nothing.
+std::string suggestion(std::string_view word, const Strings& candidates);
+// A key or an id as a message shows it.
+std::string shown(std::string_view name);
 
 }  // namespace hostler::blueprint
