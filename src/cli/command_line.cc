@@ -32,6 +32,17 @@ Options with_full_name_split(Options options) {
   return options;
 }
 
+// CLI11 would give `--description=` the next word as its value.
+Strings with_empty_values_apart(const Strings& arguments) {
+  Strings words;
+  for (const std::string& word : arguments) {
+    const bool is_empty_value = word.starts_with("--") && word.find('=') == word.size() - 1;
+    words.push_back(is_empty_value ? word.substr(0, word.size() - 1) : word);
+    if (is_empty_value) words.emplace_back();
+  }
+  return words;
+}
+
 class Parser {
  public:
   Parser() {
@@ -58,6 +69,7 @@ class Parser {
       arguments.erase(dashes, arguments.end());
     }
     if (!arguments.empty() && !arguments.front().starts_with('-')) require_known_verb(arguments.front());
+    arguments = with_empty_values_apart(arguments);
     try {
       app_.parse(Strings(arguments.rbegin(), arguments.rend()));
     } catch (const CLI::Success& request) {

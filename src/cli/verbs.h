@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "formats/cluster_file.h"
+#include "formats/gcloud/given_flags.h"
 
 namespace hostler::cli {
 
@@ -38,6 +39,7 @@ struct Options {
 
   std::string file;
   Overrides overrides;
+  gcloud::GivenFlags gcloud;
   bool skip_scripts = false;
   bool dry_run = false;
   bool delete_data = false;
@@ -66,6 +68,9 @@ struct Options {
 // Each returns the exit status.
 int deploy(const Options& options);
 int expand(const Options& options);
+int create(const Options& options);
+int update(const Options& options);
+int templates(const Options& options);
 int list(const Options& options);
 int describe(const Options& options);
 int nodes(const Options& options);

@@ -20,20 +20,13 @@ void require_valid(const Faults& faults) {
   throw Error(ErrorKind::kInvalid, join(lines, "\n"));
 }
 
-// A cluster from a file may break Google's rules already, and an update answers only for what it adds.
 Faults request_faults(const api::DeployRequest& request, const std::string& location, const stored::Cluster* before) {
   Faults faults = validate(request.cluster());
   const auto add = [&](const Faults& more) { faults.insert(faults.end(), more.begin(), more.end()); };
   add(validate_owner(request.owner()));
   if (request.intent() == api::DeployRequest::DEPLOY) return faults;
-  Faults googles = google_faults(request.cluster(), location);
-  if (before != nullptr) {
-    std::set<std::string> known;
-    for (const Fault& fault : google_faults(before->spec(), location)) known.insert(fault.message);
-    std::erase_if(googles, [&](const Fault& fault) { return known.contains(fault.message); });
-    add(google_update_faults(before->spec(), request.cluster()));
-  }
-  add(googles);
+  add(before != nullptr ? google_faults_of_update(before->spec(), request.cluster(), location)
+                        : google_faults(request.cluster(), location));
   return faults;
 }
 

@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <fmt/core.h>
+#include <google/protobuf/struct.pb.h>
 #include <google/protobuf/util/time_util.h>
 
 #include <algorithm>
@@ -102,6 +103,10 @@ Value value_of(const pb::Message& message) {
     return string_value(pb::util::TimeUtil::ToString(*time));
   std::vector<const pb::FieldDescriptor*> fields;
   message.GetReflection()->ListFields(message, &fields);
+  // JSON shows a Struct, and its lists and values, as the one field that is set.
+  if (message.GetDescriptor()->file() == pb::Struct::descriptor()->file() && fields.size() == 1) {
+    return fields[0]->is_repeated() ? collection_of(message, *fields[0]) : element_of(message, *fields[0], 0);
+  }
   std::ranges::sort(fields, {}, &pb::FieldDescriptor::index);
   Value object{Value::Kind::kObject};
   for (const pb::FieldDescriptor* field : fields) {

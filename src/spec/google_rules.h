@@ -16,4 +16,7 @@ Faults google_faults(const model::Cluster& spec, std::string_view location);
 // What an update may not change.
 Faults google_update_faults(const model::Cluster& before, const model::Cluster& after);
 
+// Both kinds for an update. A cluster from a file may break the rules already, and answers only for what it adds.
+Faults google_faults_of_update(const model::Cluster& before, const model::Cluster& after, std::string_view location);
+
 }  // namespace hostler

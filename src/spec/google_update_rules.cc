@@ -94,4 +94,14 @@ Faults google_update_faults(const model::Cluster& before, const model::Cluster& 
   return check.take_faults();
 }
 
+Faults google_faults_of_update(const model::Cluster& before, const model::Cluster& after, std::string_view location) {
+  Ids known;
+  for (const Fault& fault : google_faults(before, location)) known.insert(fault.message);
+  Faults faults = google_update_faults(before, after);
+  for (Fault& fault : google_faults(after, location)) {
+    if (!known.contains(fault.message)) faults.push_back(std::move(fault));
+  }
+  return faults;
+}
+
 }  // namespace hostler

@@ -4,6 +4,7 @@
 #include "api/google/paging.h"
 #include "api/google/views.h"
 #include "base/json.h"
+#include "formats/gcloud/templates.h"
 #include "formats/google/patch.h"
 #include "formats/google/request.h"
 #include "spec/names.h"
@@ -59,6 +60,7 @@ HttpResponse create_cluster(Call& call) {
   request.set_location(ref.location);
   *request.mutable_cluster() = body_of(call);
   request.mutable_cluster()->set_name(printable(call.text("clusterId")));
+  gcloud::recognise_template(*request.mutable_cluster());
   return started(call, call.deploy(std::move(request)).operation());
 }
 

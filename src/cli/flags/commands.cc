@@ -4,6 +4,7 @@ namespace hostler::cli {
 
 void add_commands(const Flags& program) {
   add_file_commands(program);
+  add_gcloud_commands(program);
   add_reading_commands(program);
   add_access_commands(program);
   add_delete_command(program);

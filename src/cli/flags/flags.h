@@ -61,6 +61,7 @@ void add_group_flags(const Flags& command);
 void add_commands(const Flags& program);
 // Its parts.
 void add_file_commands(const Flags& program);
+void add_gcloud_commands(const Flags& program);
 void add_reading_commands(const Flags& program);
 void add_access_commands(const Flags& program);
 void add_delete_command(const Flags& program);

@@ -243,6 +243,13 @@ NodePtr untyped_config(const NodePtr& config, ConfigLevel level, const Place& pl
   return std::make_shared<Node>(std::move(result));
 }
 
+std::optional<std::string> parameter_group(std::string_view name) {
+  for (const Row& row : rows_of(ConfigLevel::kCluster)) {
+    if (row.kind == Kind::kParameters && find_folded(row.words, name, &Word::google) != nullptr) return row.google;
+  }
+  return std::nullopt;
+}
+
 bool has_typed_form(const std::string& key, ConfigLevel level) {
   return level == ConfigLevel::kCluster || find_folded(rows_of(level), key, &Row::slurm) != nullptr;
 }

@@ -19,6 +19,9 @@ std::optional<ConfigLevel> config_level(const google::protobuf::FieldDescriptor&
 // The mapping with each typed value in Slurm's spelling. What is in Slurm's spelling already stays.
 NodePtr untyped_config(const NodePtr& config, ConfigLevel level, const Place& place, SourceMap& sources);
 
+// The setting that a parameter such as bfInterval belongs to, if it is one of Google's.
+std::optional<std::string> parameter_group(std::string_view name);
+
 // The cluster's has room for any key. Partitions and node sets have room only for Google's.
 bool has_typed_form(const std::string& key, ConfigLevel level);
 nlohmann::ordered_json typed_config(const ConfigMap& config, ConfigLevel level);
