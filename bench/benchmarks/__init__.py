@@ -1,6 +1,6 @@
 """One module per benchmark. To add one, define its BENCHMARK and list it here."""
 
-from . import agent_memory, burst, first_job, job_rate, many_nodes, many_users, unchanged
+from . import agent_memory, api_reads, burst, first_job, job_rate, many_nodes, many_users, unchanged
 
 BENCHMARKS = [
     first_job.BENCHMARK,
@@ -10,4 +10,6 @@ BENCHMARKS = [
     unchanged.BENCHMARK,
     job_rate.BENCHMARK,
     many_users.BENCHMARK,
+    api_reads.BENCHMARK,
+    api_reads.DURING_DEPLOY,
 ]

@@ -4,6 +4,7 @@ import json
 import os
 import select
 import signal
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -31,7 +32,9 @@ class Workspace:
     def __init__(self, program: Path) -> None:
         self._program = program
         self._folder = tempfile.TemporaryDirectory(prefix="hostler-bench-")
-        self._state = Path(self._folder.name) / "state"
+        self.folder = Path(self._folder.name)
+        self.state = self.folder / "state"
+        self._environment = {**os.environ, "HOSTLER_HOME": str(self.state)}
 
     def __enter__(self) -> "Workspace":
         return self
@@ -40,20 +43,35 @@ class Workspace:
         self._folder.cleanup()
 
     def hostler(self, *words: str | Path) -> str:
-        return output_of([self._program, *words], {**os.environ, "HOSTLER_HOME": str(self._state)})
+        return output_of([self._program, *words], self._environment)
+
+    @contextmanager
+    def serving(self) -> Iterator[str]:
+        """Runs `hostler serve`, and gives its URL."""
+        words: list[str | Path] = [self._program, "serve", "--listen", "127.0.0.1:0"]
+        log = self.folder / "serve.log"
+        with log.open("w") as errors:
+            server = subprocess.Popen(words, env=self._environment, stdout=subprocess.PIPE, stderr=errors, text=True)
+        with server:
+            try:
+                if not (server.stdout and (announcement := server.stdout.readline())):
+                    raise RuntimeError(f"hostler serve did not start: {log.read_text()}")
+                yield announcement.split()[-1]
+            finally:
+                server.terminate()
 
     @contextmanager
     def cluster(self, static: int, dynamic: int = 0, machine_type: str = "n1-standard-2") -> Iterator[Cluster]:
         """Not yet deployed. No director runs at first, so a timed deploy includes its start."""
         nodes = {"id": "cpu", "machineType": machine_type, "staticNodeCount": static, "maxDynamicNodeCount": dynamic}
-        file = Path(self._folder.name) / "cluster.json"
+        file = self.folder / "cluster.json"
         file.write_text(json.dumps({"name": NAME, "nodeSets": [nodes]}))
         try:
             yield Cluster(self, file)
         finally:
             if json.loads(self.hostler("list", "--format", "json")).get("clusters"):
                 self.hostler("delete", NAME, "--auto-approve")
-            self._stop_director()
+            self.stop_director()
 
     def warm_up(self) -> None:
         """Leaves behind what hostler keeps from its first run, and brings the programs into the page cache."""
@@ -61,9 +79,9 @@ class Workspace:
             cluster.deploy()
             cluster.ssh("srun true")
 
-    def _stop_director(self) -> None:
-        with suppress(ProcessLookupError):
-            director = os.pidfd_open(int((self._state / "director.pid").read_text()))
+    def stop_director(self) -> None:
+        with suppress(FileNotFoundError, ProcessLookupError):
+            director = os.pidfd_open(int((self.state / "director.pid").read_text()))
             signal.pidfd_send_signal(director, signal.SIGTERM)
             select.select([director], [], [], TIME_LIMIT)
             os.close(director)
