@@ -110,7 +110,7 @@ api::Plan Deployer::plan_update(const stored::Cluster& before, const stored::Clu
   api::Plan plan = make_plan(&running, after.resolved(), jobs);
   for (const std::string& warning : warnings) plan.add_warnings(warning);
   if (!differs(before.resolved(), after.resolved()) && !same_message(before.spec(), after.spec())) {
-    plan.add_notes("the file differs only in ways that change nothing here; it is stored as given");
+    plan.add_notes("the spec differs only in ways that change nothing here; it is stored as given");
   }
   plan.set_base(fmt::format("{}.{}", before.resolved().uid(), before.resolved().generation()));
   return plan;

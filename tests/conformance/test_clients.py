@@ -186,3 +186,56 @@ def test_node_client(server, node, version):
 
     with server.workspace.cluster("lab").being_deleted():
         node(version, "deleteCluster", name=LAB)
+
+
+CREATE_FLAGS = [
+    "--description=by flags",
+    "--labels=env=dev,team=a",
+    "--network=shared",
+    "--subnet=regions/us-central1/subnetworks/s",
+    "--network-project=host",
+    "--create-filestores=id=a,name=locations/us-central1/instances/f,tier=REGIONAL,capacityGb=1024,fileshare=s",
+    "--create-lustres=id=b,name=locations/us-central1-a/instances/l,capacityGb=18000,filesystem=fast",
+    "--create-buckets=[{id=c,name=auto,enableAutoclass=true},{id=d,name=tree,enableHNS=true}]",
+    '--filestores={"id": "e", "name": "locations/us-central1-a/instances/old"}',
+    "--spot-instances=id=spot,zone=us-central1-a,machineType=c2-standard-4,terminationAction=STOP",
+    "--flex-start-instances=id=flex,zone=us-central1-a,machineType=a4-highgpu-8g,maxDuration=3600s",
+    "--reserved-instances=id=held,reservation=zones/us-central1-a/reservations/r",
+    "--slurm-login-node=machineType=n2-standard-2,zone=us-central1-a,bootDisk={type=pd-ssd,sizeGb=60}",
+    "--slurm-node-sets=id=x,computeId=spot,maxDynamicNodeCount=1,computeInstance={startupScript=true,labels={k=v}}",
+    "--slurm-node-sets=^;^id=w;computeId=held;maxDynamicNodeCount=2",
+    "--slurm-partitions=id=p,nodeSetIds=[x,w]",
+    "--slurm-default-partition=p",
+    "--slurm-prolog-scripts=echo 1,echo 2",
+]
+UPDATE_FLAGS = [
+    "--remove-labels=env",
+    "--remove-flex-start-instances=flex",
+    "--remove-storage-buckets=auto",
+    "--add-storage-buckets=id=f,name=more",
+    "--add-on-demand-instances=id=plain,zone=us-central1-a,machineType=n2-standard-2",
+    "--add-slurm-node-sets=id=z,computeId=plain,maxDynamicNodeCount=1",
+    "--add-slurm-partitions=id=q,nodeSetIds=[z]",
+    "--update-slurm-node-sets=id=x,maxDynamicNodeCount=3",
+    "--remove-slurm-prolog-scripts=echo 1",
+    "--add-slurm-epilog-scripts=echo 3",
+]
+
+
+def test_hostlers_flags_give_what_gclouds_do(server, gcloud):
+    workspace = server.workspace
+    for verb, flags in [("create", CREATE_FLAGS), ("update", UPDATE_FLAGS)]:
+        gcloud(f"clusters {verb} theirs", *flags)
+        workspace.hostler(verb, "ours", "--project=demo", "--quiet", *flags)
+
+        ours, theirs = (workspace.cluster(name).describe()["spec"] for name in ["ours", "theirs"])
+        assert {**ours, "name": "theirs"} == theirs
+
+
+@pytest.mark.parametrize(("name", "shape"), [("a4x-high", "18 gpu:gb200:4"), ("a3-ultra", "4 gpu:h200:8")])
+def test_gclouds_reserved_template_has_its_machines(server, gcloud, name, shape):
+    reservation = "--reserved-instances=id=held,reservation=zones/us-central1-a/reservations/r"
+    gcloud("clusters create lab", f"--reference-architecture={name}", reservation)
+    gcloud("clusters update lab", "--add-spot-instances=id=spot,zone=us-central1-a,machineType=n2-standard-2")
+
+    assert server.workspace.cluster("lab").output("sinfo -h -o '%D %G'") == shape

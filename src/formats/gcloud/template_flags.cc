@@ -76,6 +76,9 @@ class TemplateFiller {
       const std::string zone = zone_of(item);
       if (zone.empty()) continue;
       if (region_of(zone).empty()) refuse(item.label(), quote(zone) + " is not a zone, such as us-central1-b");
+      if (!location.empty() && region_of(zone) != location) {
+        refuse(item.label(), fmt::format("the zone {} is not in the cluster's region, {}", zone, location));
+      }
       return zone;
     }
     return (location.empty() ? location_of({}) : location) + "-b";

@@ -104,7 +104,11 @@ const Template& template_named(std::string_view name) {
     return *found;
   for (const Template& family : families()) {
     for (const Purchase& purchase : kPurchases) {
-      if (wanted == family.name + std::string(purchase.suffix)) require_purchase(family, purchase.model);
+      const std::string suffix(purchase.suffix);
+      // The title stands for the name too, as "a4x" does for "a4x-high".
+      if (wanted != family.name + suffix && wanted != replace_all(lower(family.title), " ", "-") + suffix) continue;
+      require_purchase(family, purchase.model);
+      return template_named(family.name + suffix);
     }
   }
   Strings names;

@@ -81,6 +81,12 @@ TEST(Templates, OtherFlagsReplaceTheirParts) {
   EXPECT_EQ(cluster.storage_size(), 1);
 }
 
+TEST(Templates, AnswerToTheirTitles) {
+  EXPECT_EQ(template_named("A4X").name, "a4x-high");
+  EXPECT_EQ(template_named("h4d-spot").name, "h4d-highmem-spot");
+  EXPECT_EQ(template_named("a4-reserved").name, "a4-high");
+}
+
 TEST(Templates, TakeTheLongestNameOfACluster) {
   const FlagSpec made =
       created(typed_flags({"--reference-architecture=a4x-high"}), {"p", "", std::string(40, 'n')}, "");
@@ -91,6 +97,8 @@ TEST(Templates, RefuseWhatIsNotSoldWithTheReason) {
   const auto reason = ThrowsMessage<Error>(HasSubstr("A4X machines come only with a reservation"));
   EXPECT_THAT([] { created_by({"--reference-architecture=a4x-high-spot"}); }, reason);
   EXPECT_THAT([] { created_by({"--reference-architecture=a4x-high", "--flex-start-instances=id=f"}); }, reason);
+  EXPECT_THAT([] { created_by({"--quickstart-cluster", "--spot-instances=zone=us-west1-a"}, "us-east1"); },
+              ThrowsMessage<Error>("--spot-instances: the zone us-west1-a is not in the cluster's region, us-east1"));
   EXPECT_THAT([] { template_named("a3-ulta"); }, ThrowsMessage<Error>(HasSubstr("did you mean \"a3-ultra\"?")));
 }
 
