@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "cli/plan_text.h"
 #include "cli/watch.h"
+#include "formats/blueprint/groups.h"
 
 namespace hostler::cli {
 namespace {
@@ -25,23 +26,32 @@ std::string consequences(const api::Cluster& cluster, bool keep_storage) {
                      scope_text(cluster.project(), cluster.location()), table(rows, "  "));
 }
 
+// gcluster takes the path of a folder that is named after the deployment.
+std::string without_folder(const std::string& name) {
+  const Strings parts = split_nonempty(name, '/');
+  return parts.empty() || name.starts_with("projects/") ? name : parts.back();
+}
+
 }  // namespace
 
 int remove(const Options& options) {
-  const auto cluster = Client(options).get<api::Cluster>(cluster_path(options.cluster), {{"storedOnly", "true"}});
+  const std::string asked = without_folder(options.cluster);
+  const auto cluster = Client(options).get<api::Cluster>(cluster_path(asked), {{"storedOnly", "true"}});
+  const bool keep_storage =
+      blueprint::spares_storage(cluster.spec(), options.overrides.blueprint) || options.keep_storage;
   const Client client = Client(options).within(cluster.project(), cluster.location());
   const std::string& name = cluster.name();
-  remark(consequences(cluster, options.keep_storage));
+  remark(consequences(cluster, keep_storage));
   if (options.dry_run) return 0;
   if (!options.approved) {
     const auto answer = ask("Type the cluster's name to delete it:");
-    if (answer != name && answer != options.cluster) {
+    if (answer != name && answer != asked) {
       throw Error(ErrorKind::kCancelled, "not approved; nothing was deleted",
                   answer ? "" : "There is no terminal to ask on. Pass --auto-approve.");
     }
   }
-  auto operation = client.ask<api::Operation>(
-      {"DELETE", cluster_path(name), {{"keepStorage", options.keep_storage ? "true" : "false"}}});
+  auto operation =
+      client.ask<api::Operation>({"DELETE", cluster_path(name), {{"keepStorage", keep_storage ? "true" : "false"}}});
   if (!options.async) operation = watch_operation(client, operation, Patience(options.timeout_seconds, name));
   if (print_structured(operation, options.format)) return 0;
   fmt::print("{} cluster {}.\n", options.async ? "Deleting" : "Deleted", name);

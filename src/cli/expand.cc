@@ -29,7 +29,7 @@ int expand(const Options& options) {
   }
   ResolveOptions how{.skip_scripts = options.skip_scripts};
   how.owner.set_login(api::cluster_login());
-  Resolution resolution = resolve(file.spec, how);
+  const Resolution resolution = resolve(file.spec, how);
   const auto print = options.format == Format::kJson ? print_json : print_yaml;
   const std::string text = options.resolved ? print(resolution.cluster) : print(file.spec);
   if (options.out.empty()) {
@@ -37,9 +37,7 @@ int expand(const Options& options) {
   } else {
     write_out(options.out, text);
   }
-  for (const Strings* notes : {&file.notes, &resolution.notes}) {
-    for (const std::string& note : *notes) remark("Note: " + note);
-  }
+  for (const std::string& note : merge_notes(file.notes, resolution.notes)) remark("Note: " + note);
   return 0;
 }
 

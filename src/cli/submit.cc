@@ -55,7 +55,8 @@ int submit(const Client& client, api::DeployRequest request, const Strings& note
 
   request.set_dry_run(true);
   api::Plan plan = post(client, request).plan();
-  for (const std::string& note : notes) plan.add_notes(note);
+  const Strings all_notes = merge_notes(notes, {plan.notes().begin(), plan.notes().end()});
+  plan.mutable_notes()->Assign(all_notes.begin(), all_notes.end());
   if (options.dry_run) {
     if (!print_structured(plan, options.format)) fmt::print("{}", plan_text(plan));
     return 0;

@@ -8,10 +8,12 @@
 
 #include "base/error.h"
 #include "formats/binder.h"
+#include "formats/blueprint/account.h"
 #include "formats/blueprint/reader.h"
 #include "formats/deployment_manager/reader.h"
 #include "formats/readers.h"
 #include "formats/scalars.h"
+#include "spec/notes.h"
 #include "spec/validate.h"
 
 namespace hostler {
@@ -143,6 +145,14 @@ void locate_host_folders(model::Cluster& spec, const fs::path& base, SourceMap& 
 }
 
 }  // namespace
+
+Strings merge_notes(const Strings& of_file, Strings of_resolution) {
+  if (std::ranges::any_of(of_file, blueprint::Account::is_summary)) {
+    std::erase_if(of_resolution, [](const std::string& note) { return note.starts_with(kCloudSettingsNote); });
+  }
+  of_resolution.insert(of_resolution.begin(), of_file.begin(), of_file.end());
+  return of_resolution;
+}
 
 ClusterFile read_cluster_file(const fs::path& path, const Overrides& overrides) {
   const std::string label = path == "-" ? "<stdin>" : path.string();

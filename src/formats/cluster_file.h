@@ -34,6 +34,9 @@ struct ClusterFile {
   std::map<std::string, std::set<std::string>> group_needs;
 };
 
+// Both, with one line on settings that have no effect: a reader's count of them takes the place of their kinds.
+Strings merge_notes(const Strings& of_file, Strings of_resolution);
+
 // Reads any format. All faults are thrown together as one kInvalid error, a line each. "-" is standard input.
 ClusterFile read_cluster_file(const fs::path& path, const Overrides& overrides);
 

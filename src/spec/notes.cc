@@ -139,7 +139,7 @@ Strings notes_on(const model::Cluster& spec, const resolved::Cluster& cluster, b
   Strings notes;
   note_simulation(cluster, notes);
   if (const Ids kinds = cloud_settings(spec); !kinds.empty()) {
-    notes.push_back("these settings have no effect on the local provider: " + join(kinds, ", "));
+    notes.push_back(kCloudSettingsNote + join(kinds, ", "));
   }
   note_beta_fields(spec, notes);
   note_names(notes, "local machines use this machine's software, so these images are not built",

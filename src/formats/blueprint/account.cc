@@ -114,6 +114,10 @@ void Account::add_lines(Strings& notes, const std::string& lead, std::vector<Lin
   for (const Line& line : lines) notes.push_back(lead + sources_.locate(line.place, line.why));
 }
 
+bool Account::is_summary(const std::string& note) {
+  return note.find_first_of("123456789") == 0 && note.find(" no effect on provider ") != std::string::npos;
+}
+
 Strings Account::notes() const {
   Strings notes = notes_;
   add_lines(notes, "left out: ", left_out_);

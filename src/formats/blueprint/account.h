@@ -48,6 +48,9 @@ class Account {
   Setting open(Opening opening);
 
   void refuse(const Place& place, const std::string& message, const std::string& owner = "");
+  // The fault is in a value that the module was given, and not in the lack of one.
+  void blame(const std::string& owner) { blamed_.insert(owner); }
+  bool is_blamed(const std::string& owner) const { return blamed_.contains(owner); }
   void unsupported(const Place& place, const std::string& why);
   // For what goes only because something unsupported does. It is no fault of its own.
   void leave_out(const Place& place, const std::string& why);
@@ -69,6 +72,8 @@ class Account {
   // Once all readers are done: reports what none of them looked at.
   void settle();
   Strings notes() const;
+  // Whether a note is the one that counts the settings without effect.
+  static bool is_summary(const std::string& note);
 
  private:
   struct Line {
@@ -86,6 +91,7 @@ class Account {
   std::vector<std::shared_ptr<Setting::State>> roots_;
   std::set<std::string> said_;
   std::set<std::string> excused_;
+  std::set<std::string> blamed_;
   std::set<std::string> used_variables_;
   std::map<std::string, Strings> parts_;
   std::map<std::string, std::string> refusals_;

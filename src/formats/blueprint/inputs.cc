@@ -58,12 +58,13 @@ class Wiring {
     }
   }
 
-  // Of a list, only the items that need something left out go.
+  // Of a list, only the items that need something left out go. Nulls keep the others at their indices.
   Outcome work_out(const Formula& formula) {
     if (formula.kind != Formula::Kind::kList) return scope_.work_out(formula);
     List items;
     for (const Formula& item : formula.parts) {
-      if (const Outcome outcome = scope_.work_out(item); usable(outcome)) items.push_back(outcome.value);
+      const Outcome outcome = scope_.work_out(item);
+      items.push_back(usable(outcome) ? outcome.value : Value());
     }
     return list_of(std::move(items), formula.origin, formula.place());
   }

@@ -62,7 +62,7 @@ class Reading {
   Casualties new_casualties() const {
     Casualties found;
     for (const auto& [id, fault] : account_.refusals()) {
-      if (incomplete_.contains(id)) found[id] = fault;
+      if (incomplete_.contains(id) && !account_.is_blamed(id)) found[id] = fault;
     }
     return found;
   }

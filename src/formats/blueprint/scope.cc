@@ -30,7 +30,8 @@ void Scope::check_variable(const Reference& reference) {
   if (variables_.contains(reference.name)) return;
   const std::string advice = suggest_key(reference.name, variables_, account_);
   account_.refuse(reference.place,
-                  "there is no variable " + quote(reference.name) + (advice.empty() ? "; add it under vars" : advice));
+                  "there is no variable " + quote(reference.name) +
+                      (advice.empty() ? "; add it under vars, or give a deployment file with -d" : advice));
 }
 
 State Scope::state_of_needs(const Formula& formula) {

@@ -137,6 +137,7 @@ void Setting::refuse(const std::string& message) const {
   // What a reader makes of the fallback is no second fault.
   if (state_->mark == State::Mark::kRefused) return;
   state_->raise(State::Mark::kRefused);
+  if (given()) state_->account->blame(state_->opening.owner);
   state_->account->refuse(place(), message, state_->opening.owner);
 }
 

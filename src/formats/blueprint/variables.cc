@@ -47,7 +47,7 @@ class Variables {
     if (account_.options().provider == kLocalProvider) fill_blanks();
     if (!formulas_.contains("deployment_name")) {
       account_.refuse({.field = "vars.deployment_name", .line = std::max(1, blueprint_.vars.origin.line)},
-                      "is required; add it, or pass --vars deployment_name=NAME");
+                      "is required; add it, give a deployment file with -d, or pass --vars deployment_name=NAME");
       scope_.set_variable("deployment_name", {});
     }
     if (!formulas_.contains("labels") || is_blank(formulas_["labels"])) set("labels", Object(), blueprint_.vars.origin);
