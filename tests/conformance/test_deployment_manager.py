@@ -45,7 +45,7 @@ def test_every_file_expands_to_what_it_states(shared_data, workspace):
         placeholders = [key for key, value in properties.items() if str(value).startswith("<")]
         assert done.stderr.count("is a placeholder") == len(placeholders), file
         users = [properties["default_users"]] if "default_users" in properties.keys() - placeholders else []
-        assert [user["name"] for user in cluster.get("users", [])] == users, file
+        assert [user["name"] for user in cluster["users"] if user["name"] != cluster["owner"]["login"]] == users, file
         old = "controller_image" in properties or "slurm_version" in properties.keys() - placeholders
         assert ("replaced by" in done.stderr) == old, file
 
@@ -59,7 +59,8 @@ def test_every_key_of_the_published_schemas_is_accounted_for(shared_data, worksp
         if "partitions" in keys:
             properties["partitions"] = [{"name": "debug", "max_node_count": 1}]
         # A key without a default gets text, which may be refused, but not as an unknown key.
-        for given in (properties, {key: "x" if value is None and key in keys else value for key, value in properties.items()}):
+        filled = {key: "x" if value is None and key in keys else value for key, value in properties.items()}
+        for given in (properties, filled):
             file = workspace.write("old.yaml", yaml.safe_dump({"resources": [{"name": "old", "properties": given}]}))
             done = workspace.hostler("expand", file, status=0 if given is properties else None)
             assert "unknown key" not in done.stderr and "does not know" not in done.stderr, name

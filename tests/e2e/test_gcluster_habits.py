@@ -30,7 +30,8 @@ def test_a_deployment_from_first_group_to_destroy(workspace, blueprint):
     assert "hostler keeps its own state" in said
     assert said.count("no effect") == 1
     cluster = workspace.cluster(NAME)
-    assert sorted(cluster.output("echo kept | sudo tee /data/file >&2; srun -N2 hostname").split()) == cluster.machines("cpu", 2)
+    assert sorted(cluster.output("srun -N2 hostname").split()) == cluster.machines("cpu", 2)
+    cluster.ssh("echo kept | sudo tee /data/file")
 
     generation = cluster.describe()["generation"]
     deploy()
