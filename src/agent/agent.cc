@@ -100,10 +100,12 @@ class Agent {
     } else if (!failure.empty()) {
       report.set_phase(rpc::AgentReport::FAILED);
       report.set_message(failure);
+      report.clear_daemon();
       report.set_output(script_.failure().empty() ? "" : script_.output());
     } else if (script_.process()) {
       report.set_phase(rpc::AgentReport::RUNNING_SCRIPT);
       report.set_message("running the start-up script");
+      report.clear_daemon();
     }
     return script_.process() || !failure.empty() ? std::min<Duration>(sleep, 1s) : sleep;
   }

@@ -143,7 +143,10 @@ void Supervisor::report(const std::vector<rpc::Daemon>& ordered, rpc::AgentRepor
     } else if (report.phase() == rpc::AgentReport::READY) {
       report.set_phase(rpc::AgentReport::STARTING_DAEMONS);
       report.set_message("starting " + daemon.name());
+    } else {
+      continue;
     }
+    report.set_daemon(daemon.name());
   }
 }
 

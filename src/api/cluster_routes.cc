@@ -84,6 +84,7 @@ HttpResponse certify_key(Call& call) {
     throw Error(ErrorKind::kWrongState, "the cluster does not trust this director's SSH key",
                 "Deploy its file again, through this director.");
   }
+  call.backend.inspector.require_certificates(*record);
   SshCertificate reply;
   reply.set_certificate(
       certify_ssh_key(call.backend.home.ssh_key(), key, ssh_principal(record->uid()), call.caller.name()));

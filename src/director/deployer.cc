@@ -7,11 +7,16 @@
 #include "director/plan.h"
 #include "director/steward_client.h"
 #include "spec/google_rules.h"
+#include "spec/machines.h"
 #include "spec/resolve.h"
 #include "spec/validate.h"
 
 namespace hostler::director {
 namespace {
+
+constexpr const char* kOlderSteward =
+    "An older hostler started this cluster. Settings that are newer than it take effect only when the cluster "
+    "restarts, as after a reboot.";
 
 void require_valid(const Faults& faults) {
   if (faults.empty()) return;
@@ -28,6 +33,22 @@ Faults request_faults(const api::DeployRequest& request, const std::string& loca
   add(before != nullptr ? google_faults_of_update(before->spec(), request.cluster(), location)
                         : google_faults(request.cluster(), location));
   return faults;
+}
+
+std::set<std::string> scripts_of(const model::Cluster& spec) {
+  const resolved::Cluster cluster = resolve(spec, {}).cluster;
+  std::set<std::string> scripts{""};
+  scripts.insert({cluster.controller().startup_script(), cluster.login().startup_script()});
+  for (const resolved::MachineGroup& set : cluster.node_sets()) scripts.insert(set.startup_script());
+  return scripts;
+}
+
+// Google's clients show no plan, and so would not tell that a script is skipped.
+void require_no_new_script(const model::Cluster& before, const model::Cluster& after) {
+  if (!validate(before).empty() || std::ranges::includes(scripts_of(before), scripts_of(after))) return;
+  throw Error(ErrorKind::kWrongState,
+              "the cluster was deployed with --skip-scripts, so a new start-up script would not run",
+              "Deploy its file without that flag first.");
 }
 
 api::Operation asked_for(const std::string& verb, const Origin& origin) {
@@ -98,6 +119,7 @@ api::Plan Deployer::plan_update(const stored::Cluster& before, const stored::Clu
       running = as_planned(steward.active(), running.generation());
     }
     if (differs(running, after.resolved())) {
+      if (!status.nodes().empty() && status.edition() < kStewardEdition) warnings.emplace_back(kOlderSteward);
       steward.check(after.resolved());
       jobs = steward.jobs();
     }
@@ -178,6 +200,8 @@ api::DeployReply Deployer::deploy_locked(const api::DeployRequest& request, cons
   after.set_location(ref.location);
   const bool updates = request.intent() == api::DeployRequest::UPDATE;
   after.set_skip_scripts(request.skip_scripts() || (updates && before->skip_scripts()));
+  if (updates && !request.skip_scripts() && before->skip_scripts())
+    require_no_new_script(before->spec(), request.cluster());
   ResolveOptions options{.owner = request.owner(), .skip_scripts = after.skip_scripts()};
   if (record) options.owner.set_login(before->resolved().owner().login());
   Resolution resolution = resolve(request.cluster(), options);

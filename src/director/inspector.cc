@@ -187,6 +187,12 @@ api::SshAccess Inspector::ssh_access(const Record& record, const std::string& no
   return access;
 }
 
+void Inspector::require_certificates(const Record& record) {
+  if (full_status(steward_of(awake(record), kPatience)).edition() > 0) return;
+  throw Error(ErrorKind::kWrongState, "an older hostler started this cluster, and it takes no remote logins",
+              "It will once it has restarted, as after a reboot. Until then, log in from the director's machine.");
+}
+
 Fd Inspector::connect_ssh(const Record& record, const std::string& node) {
   const stored::Cluster& cluster = awake(record);
   const auto provider = make_provider(cluster.resolved(), site_);

@@ -26,6 +26,8 @@ class Inspector {
   rpc::LogList logs(const Record& record, rpc::LogsRequest request);
   rpc::Explanation why(const Record& record, const std::string& subject);
   api::SshAccess ssh_access(const Record& record, const std::string& node);
+  // Throws if the cluster's machines would not take a certificate of its owner's key.
+  void require_certificates(const Record& record);
   Fd connect_ssh(const Record& record, const std::string& node);
 
   api::FindingList check_machine() const;

@@ -80,7 +80,7 @@ class BringUp {
             const rpc::Node& controller = status.nodes(0);
             if (status.generation() != cluster_.generation()) return std::string("draining what goes");
             // An update's settings were tried before it was accepted. A new cluster had no controller to try them on.
-            const bool reached_slurm = status.slurm_ready() || controller.state_message().starts_with("starting slurm");
+            const bool reached_slurm = status.slurm_ready() || controller.awaited_daemon().starts_with("slurm");
             if (reached_slurm && cluster_.generation() == 1 && !std::exchange(settings_tried_, true))
               steward_.check(cluster_);
             throw_if_failed(controller, cluster_.name());

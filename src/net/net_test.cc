@@ -130,6 +130,13 @@ TEST(Sockets, WorkUnderPathsTooLongForAnAddress) {
   EXPECT_TRUE(connect_unix(deep / "s"));
 }
 
+TEST(Sockets, AreNotReachedThroughALinkInTheirPlace) {
+  const TemporaryFolder folder;
+  const Fd listener = listen_unix(folder.path() / "other", 0600);
+  fs::create_symlink("other", folder.path() / "link");
+  EXPECT_FALSE(connect_unix(folder.path() / "link"));
+}
+
 // Refuses every report, naming the caller.
 class NamingService : public rpc::AgentHub::Service {
  public:

@@ -18,9 +18,9 @@ namespace {
 
 Fd unix_socket() { return Fd(checked(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "make a socket")); }
 
-sockaddr_un unix_address(const ShortPath& path) {
+sockaddr_un unix_address(const std::string& path) {
   sockaddr_un address{.sun_family = AF_UNIX};
-  path.string().copy(address.sun_path, sizeof(address.sun_path) - 1);
+  path.copy(address.sun_path, sizeof(address.sun_path) - 1);
   return address;
 }
 
@@ -35,13 +35,13 @@ struct DescriptorMessage {
 }  // namespace
 
 ShortPath::ShortPath(const fs::path& path)
-    : folder_(open(path.parent_path().c_str(), O_PATH | O_CLOEXEC)),
-      short_(fmt::format("/proc/self/fd/{}/{}", folder_.get(), path.filename().string())) {}
+    : file_(open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC)),
+      short_(fmt::format("/proc/self/fd/{}", file_.get())) {}
 
 Fd listen_unix(const fs::path& path, mode_t mode) {
   const std::string action = "listen on " + path.string();
-  const ShortPath short_path(path);
-  const sockaddr_un address = unix_address(short_path);
+  const ShortPath folder(path.parent_path() / ".");
+  const sockaddr_un address = unix_address(folder.string() / path.filename());
   Fd listener = unix_socket();
   unlink(path.c_str());
   checked(bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)), action);
@@ -52,7 +52,7 @@ Fd listen_unix(const fs::path& path, mode_t mode) {
 
 Fd connect_unix(const fs::path& path) {
   const ShortPath short_path(path);
-  const sockaddr_un address = unix_address(short_path);
+  const sockaddr_un address = unix_address(short_path.string());
   Fd connection = unix_socket();
   if (connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) < 0) return {};
   return connection;

@@ -9,14 +9,15 @@
 
 namespace hostler {
 
-// A socket's address holds 107 characters. This names any path briefly, through its open folder.
+// A socket's address holds 107 characters. This names any file briefly, through a descriptor. A final symbolic link is
+// not followed: root on a controller could put one in place of the steward's socket.
 class ShortPath {
  public:
   explicit ShortPath(const fs::path& path);
   const std::string& string() const { return short_; }
 
  private:
-  Fd folder_;
+  Fd file_;
   std::string short_;
 };
 

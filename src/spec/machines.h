@@ -10,6 +10,9 @@
 // The machines that a resolved cluster stands for, and their names.
 namespace hostler {
 
+// Raised with each release that asks more of a steward than the last one could do.
+inline constexpr int kStewardEdition = 1;
+
 struct MachineSlot {
   std::string name;
   rpc::Role role;

@@ -4,7 +4,7 @@
 #include "base/time.h"
 #include "spec/script_advice.h"
 #include "steward/explain.h"
-#include "steward/node_plan.h"
+#include "steward/node_status.h"
 
 namespace hostler::steward {
 namespace {
@@ -64,7 +64,7 @@ rpc::Explanation explain_node(const NodeFacts& facts, const std::string& cluster
     answer.set_summary(fmt::format("An update {} {}, which is {}.",
                                    node.state() == rpc::Node::DELETING ? "removes or rebuilds" : "has yet to reach",
                                    node.name(), node.state_message()));
-    if (node.state_message().starts_with("draining"))
+    if (node.state_message() == kDraining)
       answer.set_remedy("`hostler deploy FILE --no-drain` does not wait for the jobs.");
   } else if (node.state() == rpc::Node::DELETING) {
     answer.set_summary(node.name() + " was powered down by Slurm, and its machine is being removed.");

@@ -234,6 +234,7 @@ bool Loop::pass() {
 void Loop::post(const Observation& seen) {
   rpc::ClusterStatus status;
   status.set_generation(book().cluster().generation());
+  status.set_edition(kStewardEdition);
   status.set_slurm_release(book().installation().version);
   status.set_problem(rollout_.problem());
   status.set_slurm_ready(accountant_.report(status) && seen.slurm);

@@ -104,7 +104,7 @@ void NodeKeeper::gather_create(const NodeView& node, const OrderBook& book) {
 
 void NodeKeeper::gather_delete(const std::string& name, const std::string& why) {
   rpc::MachineRecord& record = change(name);
-  if (!record.identity().empty()) gather_event(make_event(name, "removed: " + why, why.ends_with("lost")));
+  if (!record.identity().empty()) gather_event(make_event(name, "removed: " + why, why == kMachineLost));
   hub_.revoke(record.identity());
   record.clear_identity();
   record.clear_admitted();

@@ -111,7 +111,7 @@ Step towards_rebuild(const NodeView& node) {
 // It stays only for its jobs, and is not made again.
 Step while_held(const NodeView& node) {
   if (node.slurm == nullptr || !node.slurm->has_jobs() || node.slurm->is("DOWN")) return std::nullopt;
-  return node.machine == Presence::kRunning ? std::nullopt : Step(mark_down(*node.slurm, "its machine was lost"));
+  return node.machine == Presence::kRunning ? std::nullopt : Step(mark_down(*node.slurm, kMachineLost));
 }
 
 Step in_service(const NodeView& node) {
@@ -143,7 +143,7 @@ std::optional<NodeStep> next_step(const NodeView& node) {
     return NodeStep{Kind::kFail, "its machine stopped while starting"};
   }
   if (has_machine(node) && (node.machine != Presence::kRunning || record.identity().empty())) {
-    return NodeStep{Kind::kDelete, "its machine was lost"};
+    return NodeStep{Kind::kDelete, kMachineLost};
   }
   if (node.rebuild == Rebuild::kNow) return NodeStep{Kind::kDelete, "an update rebuilds it"};
   if (slurm != nullptr) {

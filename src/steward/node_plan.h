@@ -62,6 +62,8 @@ struct NodeStep {
   std::string slurm_state;
 };
 
+inline constexpr const char* kMachineLost = "its machine was lost";
+
 std::optional<NodeStep> next_step(const NodeView& node);
 
 // Whether the next change will come from Slurm or the clock, which announce nothing, and soon.

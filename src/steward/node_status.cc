@@ -16,7 +16,7 @@ std::string activity(const NodeView& node) {
 std::string pending_change(const NodeView& node) {
   if (node.rebuild == Rebuild::kHalted) return "keeping its old machine, because a rebuilt one failed";
   if (node.rebuild != Rebuild::kNone) {
-    return node.slurm != nullptr && node.slurm->has_jobs() ? "draining until its jobs end" : "waiting to be rebuilt";
+    return node.slurm != nullptr && node.slurm->has_jobs() ? kDraining : "waiting to be rebuilt";
   }
   if (node.report == nullptr) return "taking up its orders";
   if (node.slot.role != rpc::COMPUTE) return {};
@@ -40,7 +40,7 @@ void describe_state(const NodeView& node, rpc::Node& status) {
     set_state(status, rpc::Node::FAILED, record.failure());
     status.set_failure_output(record.failure_output());
   } else if (node.slot.held) {
-    set_state(status, rpc::Node::DELETING, "draining until its jobs end");
+    set_state(status, rpc::Node::DELETING, kDraining);
   } else if (agent_failed && (controller || record.joined())) {
     set_state(status, controller ? rpc::Node::FAILED : rpc::Node::REPAIRING, node.report->message());
     status.set_failure_output(node.report->output());
@@ -78,6 +78,7 @@ rpc::Node describe_node(const NodeView& node) {
     status.set_slurm_reason(node.slurm->reason);
   }
   if (!node.record.identity().empty()) status.mutable_create_time()->set_seconds(node.record.create_time());
+  if (node.report != nullptr) status.set_awaited_daemon(node.report->daemon());
   describe_state(node, status);
   status.set_outdated(node.slot.held || (status.state() == rpc::Node::ACTIVE && !status.state_message().empty()));
   return status;

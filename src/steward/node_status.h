@@ -5,6 +5,8 @@
 
 namespace hostler::steward {
 
+inline constexpr const char* kDraining = "draining until its jobs end";
+
 // A machine as users see it. The address is left to the caller.
 rpc::Node describe_node(const NodeView& node);
 

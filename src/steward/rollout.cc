@@ -63,7 +63,7 @@ bool Rollout::advance_phase(const View& seen) {
 }
 
 bool Rollout::roll_back(const View& seen) {
-  if (!fallback_ || !has_failed(seen.controller) || !seen.controller->message().starts_with("slurm")) return false;
+  if (!fallback_ || !has_failed(seen.controller) || !seen.controller->daemon().starts_with("slurm")) return false;
   problem_ = fmt::format("generation {} was undone, because {}\n{}", book_->cluster().generation(),
                          seen.controller->message(), indent(seen.controller->output(), "    | "));
   resolved::Cluster previous = std::move(*fallback_);

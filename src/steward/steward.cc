@@ -104,7 +104,7 @@ class DirectorService : public rpc::Steward::Service {
       const auto posting = board_.next({}, 0ms);
       if (posting->status.nodes().empty()) return false;
       const rpc::Node& controller = posting->status.nodes(0);
-      return controller.state() == rpc::Node::ACTIVE || controller.state_message().find("slurm") != std::string::npos;
+      return controller.state() == rpc::Node::ACTIVE || controller.awaited_daemon().starts_with("slurm");
     });
     if (!prepared) throw Error(ErrorKind::kFailed, "the controller is not running Slurm");
     slurm::try_settings(cluster, slurm::with_preferred_auth(slurm::probe_installation(), cluster.prefer_slurm_auth()));

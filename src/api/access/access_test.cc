@@ -35,6 +35,8 @@ TEST(Policy, OnlyAnAdminOfAllProjectsReachesTheDirectorsMachineOrCredentials) {
            {R"({"local": {"mounts": [{}]}})", "open", "local.mounts"},
            {R"({"provider": "Hosts"})", "open", "SSH"},
            {R"({"provider": "gce"})", "closed", "--allow-project"},
+           {R"({"provider": "gce", "serviceAccounts": {"a": {}}})", "open", "grants roles"},
+           {R"({"provider": "gce", "images": {"i": {"serviceAccountEmail": "root@open"}}})", "open", "root@open"},
            {with_account("gce", "root@open"), "open", "--allow-service-account"}}) {
     EXPECT_THAT([&] { use(token(EDITOR), spec, project); }, ThrowsMessage<Error>(HasSubstr(cause)));
     EXPECT_THROW(use(token(ADMIN, project), spec, project), Error);

@@ -14,13 +14,14 @@ namespace pb = google::protobuf;
 
 std::string role_name(Role role) { return lower(Role_Name(role)); }
 
-// At any depth, so that a new field with a service account cannot be overlooked.
+// At any depth: machines, image builds and file servers all have one.
 void collect_service_accounts(const pb::Message& message, Strings& emails) {
   if (const auto* account = dynamic_cast<const model::ServiceAccount*>(&message)) emails.push_back(account->email());
   const pb::Reflection& reflection = *message.GetReflection();
   std::vector<const pb::FieldDescriptor*> fields;
   reflection.ListFields(message, &fields);
   for (const pb::FieldDescriptor* field : fields) {
+    if (field->name() == "service_account_email") emails.push_back(reflection.GetString(message, field));
     if (field->message_type() == nullptr) continue;
     if (!field->is_repeated()) collect_service_accounts(reflection.GetMessage(message, field), emails);
     for (int i = 0; field->is_repeated() && i < reflection.FieldSize(message, field); ++i)
@@ -37,6 +38,7 @@ std::string privilege_of(const model::Cluster& spec, const std::string& project,
   if (provider != "gce") return {};
   if (std::ranges::count(team.allowed_projects, project) == 0)
     return fmt::format("the project {} is not among serve's --allow-project", quote(project));
+  if (!spec.service_accounts().empty()) return "serviceAccounts grants roles with the director's credentials";
   Strings emails;
   collect_service_accounts(spec, emails);
   for (const std::string& email : emails) {

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/machine_layout.h"
+#include "base/process.h"
 #include "providers/local/network.h"
 
 namespace hostler::local {
@@ -21,8 +22,7 @@ constexpr std::array kCopiedFromEtc{"alternatives",   "bash.bashrc",     "debian
                                     "ssl/certs",      "ssl/openssl.cnf", "terminfo",       "timezone",  "vim"};
 constexpr std::array kCopiedByPrefix{"python3", "java-"};
 
-constexpr const char* kProfile = R"(PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
-export PATH
+constexpr const char* kProfile = R"(export PATH
 if [ -n "${PS1-}" ] && [ -n "${BASH-}" ] && [ -r /etc/bash.bashrc ]; then . /etc/bash.bashrc; fi
 for script in /etc/profile.d/*.sh; do
   if [ -r "$script" ]; then . "$script"; fi
@@ -53,15 +53,16 @@ void build_etc(const fs::path& etc, bool internet) {
              fmt::format("passwd: files\ngroup: files\nshadow: files\nhosts: files{}\n", internet ? " dns" : ""));
   write_file(etc / "hosts", "127.0.0.1 localhost\n");
   write_file(etc / "resolv.conf", internet ? fmt::format("nameserver {}\n", kNameServer) : "");
-  write_file(etc / "profile", kProfile);
+  write_file(etc / "profile", fmt::format("PATH={}\n{}", kSystemPath, kProfile));
   write_file(etc / "environment", "");
   write_file(etc / "pam.d/other",
              "auth sufficient pam_rootok.so\nauth required pam_unix.so\naccount required pam_unix.so\n"
              "session required pam_permit.so\n");
-  write_file(etc / "sudoers",
-             "Defaults secure_path=\"/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin\"\n"
-             "Defaults !fqdn\nroot ALL=(ALL:ALL) ALL\n@includedir /etc/sudoers.d\n",
-             {.mode = 0440});
+  write_file(
+      etc / "sudoers",
+      fmt::format("Defaults secure_path=\"{}\"\nDefaults !fqdn\nroot ALL=(ALL:ALL) ALL\n@includedir /etc/sudoers.d\n",
+                  kSystemPath),
+      {.mode = 0440});
   fs::create_symlink("/proc/self/mounts", etc / "mtab");
 }
 
