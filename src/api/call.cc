@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <google/protobuf/util/time_util.h>
 
+#include "api/google/views.h"
 #include "api/identity.h"
 #include "base/json.h"
 #include "spec/defaults.h"
@@ -62,6 +63,7 @@ bool Call::flag(const std::string& key) const {
 }
 
 std::string Call::project() const {
+  if (part("project") == "-") throw Error(ErrorKind::kInvalid, "\"-\" cannot stand for every project; name one");
   return project_for(caller, parts.contains("project") ? part("project") : text("project"));
 }
 
@@ -119,7 +121,7 @@ DeployReply Call::deploy(DeployRequest asked) {
 const Operation& Call::began(const Operation& operation) {
   audit.set_project(operation.project());
   audit.set_target(operation.cluster());
-  audit.set_detail(operation.verb() + " " + operation.id());
+  audit.set_detail(google_operation(operation).metadata().verb() + " " + operation.id());
   return operation;
 }
 

@@ -53,17 +53,21 @@ const Route& admit(Call& call, const std::string& address) {
   if (route != routes.end()) {
     matches(route->pattern, request.path, &call.parts);
     call.audit.set_action(route->action);
-    call.audit.set_project(call.part("project"));
+    call.audit.set_project(call.part("project") + call.text("project"));
     call.audit.set_target(call.part("cluster") + call.part("operation"));
   }
   call.caller = address.empty() ? socket_owner() : authenticate(request, call.backend.tokens);
   if (route == routes.end())
     throw Error(ErrorKind::kNotFound, fmt::format("there is no route {} {}", request.method, quote(request.path)));
-  require_role(call.caller, route->role, route->action);
+  require_role(call.caller, route->role);
   project_for(call.caller, call.part("project"));
   for (const auto& [key, value] : request.query) {
     if (std::ranges::find(route->parameters, key) == route->parameters.end())
       throw Error(ErrorKind::kInvalid, "this route takes no parameter " + quote(key));
+  }
+  for (const char* key : {"alt", "$alt"}) {
+    if (!call.text(key).empty() && !call.text(key).starts_with("json"))
+      throw Error(ErrorKind::kInvalid, fmt::format("{} must be json", key));
   }
   return *route;
 }
@@ -74,6 +78,10 @@ void audit(Call& call, const std::string& address, int status) {
   call.audit.set_address(address);
   call.audit.set_status(status);
   if (call.audit.project().empty()) call.audit.set_project(call.caller.project());
+  if (call.audit.project().empty() && !call.part("cluster").empty()) {
+    const auto named = call.backend.store.find({.name = call.part("cluster")});
+    if (named.size() == 1) call.audit.set_project(named.front()->cluster.project());
+  }
   call.backend.audit.record(call.audit);
 }
 

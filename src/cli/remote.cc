@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/user.h"
+#include "formats/google/versions.h"
 #include "spec/names.h"
 
 namespace hostler::cli {
@@ -26,6 +27,9 @@ std::optional<Remote> Remote::from_environment() {
   remote.tls = scheme == "https";
   remote.endpoint = Endpoint::parse(rest.substr(0, slash), remote.tls ? kHttpsPort : kHttpPort);
   remote.base_path = rest.substr(slash);
+  // Terraform is given the same server with a version, and users paste that.
+  if (const std::string_view last = last_name(remote.base_path); version_named(last))
+    remote.base_path.resize(remote.base_path.size() - last.size() - 1);
 
   remote.token = trim(environment("HOSTLER_TOKEN").value_or(""));
   if (!is_word(remote.token, "_-.~+/=")) {

@@ -10,6 +10,14 @@
 namespace hostler::cli {
 namespace {
 
+Endpoint listen_endpoint(const std::string& given) {
+  try {
+    return Endpoint::parse(given);
+  } catch (const Error& error) {
+    throw Error(error.kind(), fmt::format("--listen: {}", error.what()));
+  }
+}
+
 void require_known_provider(const std::string& provider) {
   model::Cluster spec;
   spec.set_provider(provider);
@@ -32,7 +40,7 @@ int serve(const Options& options) {
   // A request may hold connections to a steward or a machine besides its own.
   allow_files(1024 + (uint64_t{4} * flags.most_connections));
   api::run_team_server(api::Home::from_environment(),
-                       {Endpoint::parse(flags.listen),
+                       {listen_endpoint(flags.listen),
                         flags.certificate_file,
                         flags.key_file,
                         flags.most_connections,

@@ -1,6 +1,5 @@
-#include <fmt/core.h>
-
 #include "cli/submit.h"
+#include "director/plan.h"
 #include "formats/gcloud/flag_spec.h"
 
 namespace hostler::cli {
@@ -15,7 +14,7 @@ int update(const Options& options) {
   request.set_project(ref.project);
   request.set_location(ref.location);
   // The edit is of what was read, so it must not undo a change that came between.
-  request.set_base(fmt::format("{}.{}", stored.uid(), stored.generation()));
+  request.set_base(director::base_of(stored.resolved(), stored.update_time()));
   *request.mutable_cluster() = gcloud::updated(stored.spec(), options.gcloud, ref, options.overrides.provider);
   return submit(client, std::move(request), {}, options);
 }

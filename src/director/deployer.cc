@@ -134,7 +134,7 @@ api::Plan Deployer::plan_update(const stored::Cluster& before, const stored::Clu
   if (!differs(before.resolved(), after.resolved()) && !same_message(before.spec(), after.spec())) {
     plan.add_notes("the spec differs only in ways that change nothing here; it is stored as given");
   }
-  plan.set_base(fmt::format("{}.{}", before.resolved().uid(), before.resolved().generation()));
+  plan.set_base(base_of(before.resolved(), before.update_time()));
   return plan;
 }
 
@@ -148,8 +148,8 @@ std::optional<api::Operation> Deployer::repeated(const ClusterRef& ref, const Or
     if (first->cluster() == ref.name && ref.covers(project, first->location()) &&
         deletes == (first->verb() == "delete"))
       return operations_.current(*first);
-    throw Error(ErrorKind::kInvalid, fmt::format("this requestId belongs to another request, the {} of {}",
-                                                 first->verb(), first->cluster()));
+    throw Error(ErrorKind::kInvalid,
+                fmt::format("this requestId belongs to another request, for the cluster {}", first->cluster()));
   }
   return std::nullopt;
 }

@@ -139,6 +139,11 @@ api::Plan make_plan(const resolved::Cluster* before, const resolved::Cluster& af
   return plan;
 }
 
+std::string base_of(const resolved::Cluster& cluster, const google::protobuf::Timestamp& update_time) {
+  // A new label changes the time, and not the generation.
+  return fmt::format("{}.{}.{}.{}", cluster.uid(), cluster.generation(), update_time.seconds(), update_time.nanos());
+}
+
 Error data_loss_error(const api::Plan& plan) {
   Strings ids;
   for (const api::Change& change : plan.changes()) {

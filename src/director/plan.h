@@ -15,6 +15,9 @@ void require_changeable(const resolved::Cluster& before, const resolved::Cluster
 // `before` is null for a new cluster.
 api::Plan make_plan(const resolved::Cluster* before, const resolved::Cluster& after, const rpc::JobList& jobs);
 
+// Names the state of a cluster that a plan or an edit starts from.
+std::string base_of(const resolved::Cluster& cluster, const google::protobuf::Timestamp& update_time);
+
 // For a plan that deletes data without leave.
 Error data_loss_error(const api::Plan& plan);
 

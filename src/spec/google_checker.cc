@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "spec/checker.h"
 #include "spec/names.h"
 
 namespace hostler {
@@ -45,6 +46,22 @@ void GooglePart::description(const std::string& text) const {
   const auto starts_character = [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; };
   if (const auto length = std::ranges::count_if(text, starts_character); length > kLongest) {
     fault("description", fmt::format("may have a description of at most {} characters, not {}", kLongest, length));
+  }
+}
+
+void GooglePart::labels(const google::protobuf::Map<std::string, std::string>& labels) const {
+  // Letters of other scripts are allowed too.
+  const auto is_sound = [](const std::string& text) {
+    const auto characters = std::ranges::count_if(text, [](unsigned char c) { return (c & 0xC0) != 0x80; });
+    return std::cmp_less_equal(characters, kLongestLabel) && std::ranges::all_of(text, [](unsigned char c) {
+             return c >= 0x80 || std::islower(c) != 0 || std::isdigit(c) != 0 || c == '_' || c == '-';
+           });
+  };
+  for (const std::string& key : keys_of(labels)) {
+    if (is_sound(key) && is_sound(labels.at(key))) continue;
+    fault("labels",
+          fmt::format("the label {} must have a key and a value of at most {} lowercase letters, digits, _ and -",
+                      quote(key), kLongestLabel));
   }
 }
 

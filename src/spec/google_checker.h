@@ -23,6 +23,7 @@ class GooglePart {
   void required(std::string_view field, bool present, std::string_view example) const;
   void id(std::string_view field, const std::string& id) const;
   void description(const std::string& text) const;
+  void labels(const google::protobuf::Map<std::string, std::string>& labels) const;
   void zone(std::string_view field, std::string_view zone) const;
   void required_zone(const std::string& zone) const;
   // A form's words in capitals stand for any name. ZONE, REGION and LOCATION must lie in the cluster's region.

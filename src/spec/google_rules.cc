@@ -164,7 +164,10 @@ class SlurmRules {
 
 Faults google_faults(const model::Cluster& spec, std::string_view location) {
   Faults faults;
-  GooglePart(faults, location, "", "a cluster").description(spec.description());
+  const GooglePart cluster(faults, location, "", "a cluster");
+  cluster.description(spec.description());
+  cluster.labels(spec.labels());
+  cluster.zone("zone", spec.zone());
   check_google_resources(spec, location, faults);
   SlurmRules(spec, location, faults).check();
   return faults;

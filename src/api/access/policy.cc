@@ -48,11 +48,12 @@ std::string privilege_of(const model::Cluster& spec, const std::string& project,
   return {};
 }
 
-std::set<std::string> existing_storage(const model::Cluster& spec) {
+// What is not the cluster's alone: storage that exists, and new storage with a full name, under which it may be kept.
+std::set<std::string> shared_storage(const model::Cluster& spec) {
   std::set<std::string> names;
   for (const auto& [id, resource] : spec.storage_resources()) {
     const resolved::Storage storage = storage_of(resource.config());
-    if (storage.existing()) names.insert(storage.resource());
+    if (storage.existing() || storage.resource().starts_with("projects/")) names.insert(storage.resource());
   }
   return names;
 }
@@ -68,10 +69,11 @@ Token socket_owner() {
 
 bool is_full_admin(const Token& caller) { return caller.role() == ADMIN && caller.project().empty(); }
 
-void require_role(const Token& caller, Role least, std::string_view action) {
+void require_role(const Token& caller, Role least) {
   if (caller.role() >= least) return;
-  throw Error(ErrorKind::kDenied, fmt::format("{} needs the role {}, and this token's is {}", action, role_name(least),
-                                              role_name(caller.role())));
+  throw Error(ErrorKind::kDenied,
+              fmt::format("this needs the role {}, and the token's is {}", role_name(least), role_name(caller.role())),
+              "An admin can make another with `hostler token create`.");
 }
 
 std::string project_for(const Token& caller, const std::string& asked) {
@@ -90,14 +92,14 @@ void require_may_use(const Token& caller, const model::Cluster& spec, const std:
 
 void require_may_attach(const Token& caller, const model::Cluster* before, const model::Cluster& after) {
   if (caller.project().empty()) return;
-  const std::set<std::string> attached = before != nullptr ? existing_storage(*before) : std::set<std::string>();
+  const std::set<std::string> attached = before != nullptr ? shared_storage(*before) : std::set<std::string>();
   const std::string own = fmt::format("projects/{}/", caller.project());
-  for (const std::string& name : existing_storage(after)) {
+  for (const std::string& name : shared_storage(after)) {
     if (attached.contains(name) || name.starts_with(own)) continue;
-    throw Error(ErrorKind::kDenied,
-                fmt::format("the existing storage {} may be another project's: its name does not start with {}",
-                            quote(name), own),
-                "A token for all projects can attach it.");
+    throw Error(
+        ErrorKind::kDenied,
+        fmt::format("the storage {} may be another project's: its name does not start with {}", quote(name), own),
+        "A token for all projects can name it.");
   }
 }
 

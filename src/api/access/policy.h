@@ -20,7 +20,7 @@ struct TeamSettings {
 Token socket_owner();
 bool is_full_admin(const Token& caller);
 
-void require_role(const Token& caller, Role least, std::string_view action);
+void require_role(const Token& caller, Role least);
 // The project to act in: the one asked for or, where that is empty, the caller's own if it has one.
 std::string project_for(const Token& caller, const std::string& asked);
 

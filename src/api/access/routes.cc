@@ -6,6 +6,7 @@ namespace {
 
 HttpResponse create_token(Call& call) {
   auto wanted = from_json<Token>(call.request.body);
+  call.audit.set_target(wanted.name());
   wanted.set_project(project_for(call.caller, wanted.project()));
   const Token token = call.backend.tokens.create(wanted);
   call.audit.set_project(token.project());

@@ -80,6 +80,9 @@ HttpResponse list_clusters(Call& call) {
 
 HttpResponse patch_cluster(Call& call) {
   const model::Cluster body = body_of(call);
+  const Strings paths = split(call.text("updateMask"), ',');
+  if (std::ranges::count(paths, "name") > 0 && last_name(body.name()) != call.part("cluster"))
+    throw Error(ErrorKind::kInvalid, "a cluster's name cannot change");
   const auto edit = [&](const model::Cluster& stored) {
     return patched(stored, body, call.text("updateMask"), version_of(call));
   };

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/error.h"
 #include "base/json.h"
 #include "formats/google/typed_config.h"
 #include "formats/readers.h"
@@ -20,6 +21,7 @@ void retype(Json& holder, const ConfigMap& config, ConfigLevel level) {
 }  // namespace
 
 GoogleBody read_google_body(std::string_view text, const std::string& label) {
+  if (text.size() > kLargestDocument) throw Error(ErrorKind::kInvalid, label + " is larger than 10 MB");
   const NodePtr root = parse_document(text, label);
   SourceMap sources(label);
   GoogleBody body{read_google_form(*root, sources)};
