@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "cli/plan_text.h"
 #include "cli/watch.h"
+#include "director/plan.h"
 #include "formats/blueprint/groups.h"
 
 namespace hostler::cli {
@@ -41,6 +42,7 @@ int remove(const Options& options) {
       blueprint::spares_storage(cluster.spec(), options.overrides.blueprint) || options.keep_storage;
   const Client client = Client(options).within(cluster.project(), cluster.location());
   const std::string& name = cluster.name();
+  if (!keep_storage) director::require_deletable(cluster.resolved());
   remark(consequences(cluster, keep_storage));
   if (options.dry_run) return 0;
   if (!options.approved) {

@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "director/plan.h"
 #include "director/steward_client.h"
+#include "slurm/installation.h"
 #include "spec/google_rules.h"
 #include "spec/machines.h"
 #include "spec/resolve.h"
@@ -81,6 +82,19 @@ resolved::Cluster as_planned(resolved::Cluster active, int64_t generation) {
   active.clear_held_partitions();
   active.set_generation(generation);
   return active;
+}
+
+// Local machines run this machine's Slurm.
+void note_auth_fallback(api::Plan& plan) {
+  try {
+    const slurm::Installation installation = slurm::probe_installation();
+    if (installation.has_auth_slurm) return;
+    plan.add_notes(
+        fmt::format("the cluster uses MUNGE: Slurm's own authentication needs 23.11 with sackd, and this is {}",
+                    installation.version));
+  } catch (const Error& error) {
+    plan.add_notes(fmt::format("which authentication Slurm offers is not known: {}", error.what()));
+  }
 }
 
 // Those that the last deploy did not give already.
@@ -216,6 +230,7 @@ api::DeployReply Deployer::deploy_locked(const api::DeployRequest& request, cons
   plan.set_project(ref.project);
   plan.set_location(ref.location);
   for (const std::string& note : new_notes(resolution.notes, before)) plan.add_notes(note);
+  if (!record && after.resolved().prefer_slurm_auth()) note_auth_fallback(plan);
   if (!record && !store_.find({.name = ref.name}).empty())
     plan.add_notes("another cluster has this name, so commands may need --project and --location to tell them apart");
   if (request.dry_run()) return reply;
@@ -255,6 +270,7 @@ api::Operation Deployer::remove(const ClusterRef& ref, bool keep_storage, const 
   const auto held = operations_.lock(named.name);
   const RecordPtr record = require_cluster(store_, named);
   origin.authorise(named.project, &record->cluster.spec(), nullptr);
+  if (!keep_storage) require_deletable(record->cluster.resolved());
   for (const auto& progress : operations_.under_way(record->uid())) {
     api::Operation running = progress->now();
     if (running.verb() != "delete") continue;

@@ -17,6 +17,16 @@ namespace {
   throw Error(ErrorKind::kInvalid, message, hint);
 }
 
+void require_unprotected(const resolved::Storage& storage, std::string_view threat) {
+  if (!storage.deletion_protection() || storage.existing()) return;
+  const std::string& reason = storage.protection_reason();
+  throw Error(ErrorKind::kWrongState,
+              fmt::format("{} the storage {}, which is protected from deletion{}", threat, storage.id(),
+                          reason.empty() ? "" : " (" + quote(reason) + ")"),
+              "To lift that, remove its deletionProtection (in a blueprint, deletion_protection) and deploy.\n"
+              "`hostler delete --keep-storage` deletes a cluster and leaves its storage.");
+}
+
 bool same_resource(const resolved::Storage& a, const resolved::Storage& b) {
   return a.kind() == b.kind() && a.resource() == b.resource() && a.existing() == b.existing() &&
          a.random_suffix() == b.random_suffix();
@@ -76,14 +86,8 @@ bool differs(const resolved::Cluster& before, const resolved::Cluster& after) {
   return !same_message(before, alike);
 }
 
-void require_unprotected(const resolved::Storage& storage, std::string_view threat) {
-  if (!storage.deletion_protection() || storage.existing()) return;
-  const std::string& reason = storage.protection_reason();
-  throw Error(ErrorKind::kWrongState,
-              fmt::format("{} the storage {}, which is protected from deletion{}", threat, storage.id(),
-                          reason.empty() ? "" : " (" + quote(reason) + ")"),
-              "To lift that, remove its deletionProtection (in a blueprint, deletion_protection) and deploy.\n"
-              "`hostler delete --keep-storage` deletes a cluster and leaves its storage.");
+void require_deletable(const resolved::Cluster& cluster) {
+  for (const resolved::Storage& storage : cluster.storage()) require_unprotected(storage, cluster.name() + " has");
 }
 
 void require_changeable(const resolved::Cluster& before, const resolved::Cluster& after) {

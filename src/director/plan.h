@@ -21,7 +21,7 @@ std::string base_of(const resolved::Cluster& cluster, const google::protobuf::Ti
 // For a plan that deletes data without leave.
 Error data_loss_error(const api::Plan& plan);
 
-// Throws if deletion protection is on. `threat` starts the message: "the file drops".
-void require_unprotected(const resolved::Storage& storage, std::string_view threat);
+// Throws if deleting the cluster would delete storage that is protected.
+void require_deletable(const resolved::Cluster& cluster);
 
 }  // namespace hostler::director

@@ -42,6 +42,18 @@ TEST(Plan, UnchangedClusterHasNothingToDo) {
   EXPECT_THAT(plan.restarts(), IsEmpty());
 }
 
+TEST(Plan, ProtectedStorageStaysUntilTheProtectionIsLifted) {
+  const resolved::Cluster open = sample_cluster("", kScratch);
+  const resolved::Cluster guarded = sample_cluster(
+      "",
+      R"("storageResources": {"s": {"config": {"newBucket": {"bucket": "one"}}, "deletionProtection": {"enabled": true}}})");
+  EXPECT_THAT([&] { require_deletable(guarded); }, ThrowsMessage<Error>(HasSubstr("protected")));
+  EXPECT_THAT([&] { require_changeable(guarded, sample_cluster("")); }, ThrowsMessage<Error>(HasSubstr("protected")));
+  require_changeable(guarded, open);
+  require_deletable(open);
+  EXPECT_THAT(changes(make_plan(&guarded, open, {})), ElementsAre("CHANGE storage s"));
+}
+
 TEST(Plan, NamesNodesThatGoAndTheJobsOnThem) {
   const resolved::Cluster before = with_set(R"("staticNodeCount": 4)");
   resolved::Cluster after = with_set(R"("staticNodeCount": 1, "maxDynamicNodeCount": 1)");

@@ -49,11 +49,12 @@ pb::Timestamp parse_timestamp(std::string_view text) {
   return time;
 }
 
-// Blanks matter in scripts, descriptions and labels' values.
+// Blanks matter in scripts, files' content, descriptions, and the values of labels and metadata.
 bool keeps_blanks(const pb::FieldDescriptor& field) {
   const std::string& name = field.name();
-  return name.ends_with("script") || name.ends_with("scripts") || name == "description" ||
-         (name == "value" && field.containing_type()->name() == "LabelsEntry");
+  const std::string& parent = field.containing_type()->name();
+  return name.ends_with("script") || name.ends_with("scripts") || name == "description" || name == "content" ||
+         name == "daemon_config" || (name == "value" && (parent == "LabelsEntry" || parent == "MetadataEntry"));
 }
 
 }  // namespace

@@ -26,6 +26,12 @@ Strings lines_of(const resolved::Cluster& cluster, const Installation& installat
   return split(slurm_conf(cluster, installation), '\n');
 }
 
+TEST(Installation, SlurmsOwnAuthenticationFallsBackToMunge) {
+  EXPECT_EQ(with_preferred_auth(installed("23.11.4"), true).auth, Auth::kSlurm);
+  EXPECT_EQ(with_preferred_auth(installed("23.11.4"), false).auth, Auth::kMunge);
+  EXPECT_EQ(with_preferred_auth(installed("22.05.8"), true).auth, Auth::kMunge);
+}
+
 TEST(Installation, KnowsWhatEachReleaseCanDo) {
   EXPECT_TRUE(installed("22.05.8").hides_cloud_nodes);
   EXPECT_FALSE(installed("23.02.1").hides_cloud_nodes);

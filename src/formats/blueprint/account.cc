@@ -75,6 +75,7 @@ bool Account::settle(const Setting::State& state) {
   const bool needs_mark = !state.opening.exempt && value.position();
   if (state.mark == Mark::kWithoutEffect) {
     if (needs_mark) without_effect(state.place(), state.why);
+    settle_strays_within(state);
     return false;
   }
   if (state.mark == Mark::kNone) {
@@ -96,6 +97,23 @@ bool Account::settle(const Setting::State& state) {
     }
   }
   return applied || value.parts() == 1;
+}
+
+// A misspelt key is a fault even where the right one would have no effect.
+void Account::settle_strays_within(const Setting::State& state) {
+  const Value& value = state.opening.value;
+  if (state.taken || state.opening.exempt) return;
+  if (state.items) {
+    for (const auto& item : *state.items) settle_strays_within(*item);
+  }
+  if (state.fields.empty() || !value.origin() || !value.is(Value::Type::kObject)) return;
+  for (const auto& [key, field] : value.fields()) {
+    if (state.fields.contains(key)) {
+      settle_strays_within(*state.fields.at(key));
+    } else if (!field.is_null()) {
+      settle_stray(state, key);
+    }
+  }
 }
 
 void Account::settle_stray(const Setting::State& parent, const std::string& key) {

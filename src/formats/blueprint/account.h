@@ -83,6 +83,7 @@ class Account {
 
   bool is_new(const Place& place, const std::string& message);
   bool settle(const Setting::State& state);
+  void settle_strays_within(const Setting::State& state);
   void settle_stray(const Setting::State& parent, const std::string& key);
   void add_lines(Strings& notes, const std::string& lead, std::vector<Line> lines) const;
 

@@ -19,6 +19,7 @@ class Wiring {
   Wiring(const LinkedModule& linked, const Links& links, Scope& scope, Account& account)
       : entry_(*linked.entry),
         kind_(*linked.source.kind),
+        passed_over_(linked.passed_over),
         links_(links),
         scope_(scope),
         account_(account),
@@ -73,8 +74,8 @@ class Wiring {
     const Formula& settings = entry_.settings;
     for (size_t i = 0; i < settings.keys.size(); ++i) {
       const auto input = inputs_.find(settings.keys[i]);
-      if (input == inputs_.end()) continue;
       const Formula& formula = settings.parts[i];
+      if (input == inputs_.end() || passed_over_.contains(&formula)) continue;
       Outcome outcome = work_out(formula);
       if (input->first == "labels" && usable(outcome)) {
         outcome = merge_labels(scope_.variable("labels"), outcome, formula.place(), account_);
@@ -143,6 +144,7 @@ class Wiring {
 
   const ModuleEntry& entry_;
   const ModuleKind& kind_;
+  const std::set<const Formula*>& passed_over_;
   const Links& links_;
   Scope& scope_;
   Account& account_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "formats/blueprint/order.h"
+#include "spec/defaults.h"
 
 namespace hostler::blueprint {
 namespace {
@@ -113,11 +114,27 @@ class Linker {
     return nullptr;
   }
 
+  // A local cluster builds no image, and Google's A3 Mega blueprint sizes its image by a variable that it lacks.
+  bool can_do_without(const LinkedModule& module, const Reference& variable) {
+    if (!is_packer(module) || lower(account_.options().provider) != kLocalProvider ||
+        scope_.variables().contains(variable.name)) {
+      return false;
+    }
+    account_.note(
+        "warning: " +
+        account_.sources().locate(variable.place,
+                                  fmt::format("there is no variable {}, which building the image in a cloud will need",
+                                              quote(variable.name))));
+    return true;
+  }
+
   void check_references(LinkedModule& module) {
     for (const Word& used : module.entry->use) link(module, used.text, used.place, false);
     for (const Formula& setting : module.entry->settings.parts) {
       for (const Reference& reference : references_of(setting)) {
-        if (reference.module == kVariables) {
+        if (reference.module == kVariables && can_do_without(module, reference)) {
+          module.passed_over.insert(&setting);
+        } else if (reference.module == kVariables) {
           scope_.check_variable(reference);
         } else if (const LinkedModule* other = link(module, reference.module, reference.place, true)) {
           check_output(module, *other, reference.name, reference.place);

@@ -16,6 +16,8 @@ struct LinkedModule {
   ModuleSource source;
   // A fault in it has been reported, so its reader is not called.
   bool faulty = false;
+  // Settings that are not worked out.
+  std::set<const Formula*> passed_over;
 };
 
 // How a blueprint's modules refer to each other.

@@ -58,6 +58,7 @@ Place Setting::place() const { return state_->place(); }
 
 const Value& Setting::value() const {
   state_->raise(State::Mark::kApplied);
+  state_->taken = true;
   return peek();
 }
 

@@ -19,6 +19,8 @@ struct Setting::State {
   Account::Opening opening;
   bool written = false;
   Mark mark = Mark::kNone;
+  // It was read whole, so no key of it is a stray.
+  bool taken = false;
   std::string why;
   // Every key that a reader asked for, given or not.
   std::map<std::string, std::shared_ptr<State>> fields;

@@ -52,6 +52,12 @@ TEST_F(Prerequisites, NamesThePackagesOfMissingPrograms) {
   EXPECT_THAT(remedies({.internet = true}), ElementsAre(HasSubstr("slirp4netns")));
 }
 
+TEST_F(Prerequisites, AnsibleIsNeededOnlyForItsRunners) {
+  missing_.insert("ansible-playbook");
+  EXPECT_THAT(remedies(), IsEmpty());
+  EXPECT_THAT(remedies({.ansible = true}), ElementsAre(HasSubstr("ansible-core")));
+}
+
 TEST_F(Prerequisites, PassesOnTheRemedyForMissingIds) {
   host_.find_subordinate_ids = [] { throw Error(ErrorKind::kDenied, "none", "sudo usermod"); };
   EXPECT_THAT(remedies(), ElementsAre("sudo usermod"));

@@ -182,11 +182,12 @@ Object read_existing_storage(const Module& module, Draft& draft) {
   const std::string given_type = module["fs_type"].text("nfs");
   Share share{module["server_ip"].script(), module["remote_mount"].script(),
               given_type.ends_with("lustre") ? "lustre" : given_type};
-  if (module["remote_mount"].is_explicit_null() && draft.is_local()) {
+  const bool blank = share.remote_mount.text().empty();
+  if (blank && (module["remote_mount"].is_explicit_null() || module["remote_mount"]) && draft.is_local()) {
     draft.deployment.note("storage with a blank remote_mount is an empty folder here; a cloud needs its real name");
     share.remote_mount = as_label(module.id);
-  } else {
-    required(module["remote_mount"]);
+  } else if (blank) {
+    module["remote_mount"].refuse("is required; name the export or the bucket");
   }
   if (share.fs_type == "daos") module["fs_type"].unsupported("hostler mounts NFS, Lustre and buckets");
   if (share.fs_type != "gcsfuse" && !share.remote_mount.text().starts_with('/')) {

@@ -56,6 +56,7 @@ Startup read_runner(const Setting& given, const Draft& draft) {
   const Setting content = given["content"];
   const Setting source = given["source"];
   const Setting args = given["args"];
+  given["name"].without_effect("a runner goes by its destination");
   if (content.given() == source.given()) {
     given.refuse("a runner needs either content or source");
     return {};
@@ -71,7 +72,7 @@ Startup read_runner(const Setting& given, const Draft& draft) {
   for (auto& [runner, origin] : startup.runners) {
     origin = given;
     // Cluster Toolkit pastes them between double quotes and then splits them, so quotes group nothing.
-    if (type != Runner::DATA) runner.set_args(replace_all(args.script(), "\"", ""));
+    if (type != Runner::DATA) runner.set_args(std::string(trim(replace_all(args.script(), "\"", ""))));
   }
   return startup;
 }

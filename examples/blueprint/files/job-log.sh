@@ -1,0 +1,2 @@
+#!/bin/sh
+echo "$SLURM_SCRIPT_CONTEXT $SLURM_JOB_ID $(hostname)" >>/results/jobs.log
