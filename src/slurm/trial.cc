@@ -46,6 +46,8 @@ Strings complaints_in(const std::string& log, const fs::path& folder) {
   Strings complaints;
   for (const std::string& line : split(replace_all(log, folder.string() + "/", ""), '\n')) {
     const size_t start = std::min(line.find("error: "), line.find("fatal: "));
+    // The real controller has one.
+    if (line.find("can only be used with SlurmDBD") != std::string::npos) continue;
     if (start != std::string::npos) complaints.emplace_back(trim(line.substr(line.find(' ', start))));
   }
   return complaints;

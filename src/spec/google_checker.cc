@@ -60,8 +60,9 @@ void GooglePart::labels(const google::protobuf::Map<std::string, std::string>& l
   for (const std::string& key : keys_of(labels)) {
     if (is_sound(key) && is_sound(labels.at(key))) continue;
     fault("labels",
-          fmt::format("the label {} must have a key and a value of at most {} lowercase letters, digits, _ and -",
-                      quote(key), kLongestLabel));
+          fmt::format(
+              "may have labels whose key and value are at most {1} lowercase letters, digits, _ and -, unlike {0}",
+              quote(key), kLongestLabel));
   }
 }
 

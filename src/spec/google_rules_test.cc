@@ -57,6 +57,8 @@ TEST(GoogleRules, AllowTheWidestRangeThatGoogleStates) {
 TEST(GoogleRules, EachSaysWhatIsAllowed) {
   const std::vector<Case> cases{
       {R"("d")", '"' + std::string(2049, 'd') + '"', "description: a cluster may have a description of at most 2048"},
+      {R"("name": "lab")", R"("name": "lab", "labels": {"A B": "c", "größe": ""})", "digits, _ and -, unlike \"A B\""},
+      {R"("name": "lab")", R"("name": "lab", "zone": "europe-west4-a")", "zone: a cluster"},
       {R"({"net": )", R"({"two": {}, "net": )", "a cluster has one network, not 2"},
       {R"("net")", R"("Net")", "networkResources[Net]: network \"Net\" must have an id of at most 63 lowercase"},
       {"projects/p/global/networks/n", "n", "as projects/PROJECT/global/networks/NAME, not as \"n\""},

@@ -40,15 +40,18 @@ const std::vector<Owned>& owned_by_cluster() {
   return table;
 }
 
-const std::vector<Owned>& owned_by_partition() {
-  static const std::vector<Owned> table{{"partitionname", "use id"},
-                                        {"nodes", "use nodeSetIds"},
-                                        {"default", "use defaultPartition"},
-                                        {"allowaccounts", "use the partition's allowAccounts"},
-                                        {"allowqos", "use the partition's allowQos"},
-                                        {"qos", "use the partition's qos"},
-                                        {"suspendtime", "use a node set's suspendTime"},
-                                        {"resumetimeout suspendtimeout", kPlumbing}};
+std::vector<Owned> owned_by_partition(bool declares_accounting) {
+  std::vector<Owned> table{{"partitionname", "use id"},
+                           {"nodes", "use nodeSetIds"},
+                           {"default", "use defaultPartition"},
+                           {"suspendtime", "use a node set's suspendTime"},
+                           {"resumetimeout suspendtimeout", kPlumbing}};
+  // Without that, these name what was made with sacctmgr.
+  if (declares_accounting) {
+    table.insert(table.end(), {{"allowaccounts", "use the partition's allowAccounts"},
+                               {"allowqos", "use the partition's allowQos"},
+                               {"qos", "use the partition's qos"}});
+  }
   return table;
 }
 
@@ -93,12 +96,13 @@ void check_config(const std::string& path, const Config& config, const std::vect
 
 }  // namespace
 
-void check_settings(const model::SlurmOrchestrator& slurm, Checker& check) {
+void check_settings(const model::Cluster& spec, Checker& check) {
+  const model::SlurmOrchestrator& slurm = spec.orchestrator().slurm();
   check_config("orchestrator.slurm.config", slurm.config(), owned_by_cluster(), check);
   check_config("orchestrator.slurm.cloudConfig", slurm.cloud_config(), owned_by_cluster(), check);
   for (int i = 0; i < slurm.partitions_size(); ++i) {
     check_config(element("orchestrator.slurm.partitions", i) + ".config", slurm.partitions(i).config(),
-                 owned_by_partition(), check);
+                 owned_by_partition(spec.has_accounting()), check);
   }
   for (int i = 0; i < slurm.node_sets_size(); ++i) {
     check_config(element("orchestrator.slurm.nodeSets", i) + ".config", slurm.node_sets(i).config(),
@@ -108,7 +112,7 @@ void check_settings(const model::SlurmOrchestrator& slurm, Checker& check) {
 
 bool is_hostlers_own(SettingScope scope, const std::string& key) {
   const auto& owned = scope == SettingScope::kCluster     ? owned_by_cluster()
-                      : scope == SettingScope::kPartition ? owned_by_partition()
+                      : scope == SettingScope::kPartition ? owned_by_partition(true)
                                                           : owned_by_node_set();
   return advice_on(lower(key), owned).has_value();
 }

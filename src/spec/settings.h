@@ -12,7 +12,7 @@ namespace hostler {
 
 using Settings = google::protobuf::RepeatedPtrField<resolved::Setting>;
 
-void check_settings(const model::SlurmOrchestrator& slurm, Checker& check);
+void check_settings(const model::Cluster& spec, Checker& check);
 
 enum class SettingScope { kCluster, kPartition, kNodeSet };
 // Whether hostler sets the key itself, so that `config` may not.

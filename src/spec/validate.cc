@@ -221,7 +221,7 @@ Faults validate(const model::Cluster& spec) {
   check_setup(spec, check);
   check_infrastructure(spec, check);
   check_partitions(slurm, node_sets.ids(), check);
-  check_settings(slurm, check);
+  check_settings(spec, check);
   check_accounting(spec, check);
   check_job_scripts(slurm_path("prologBashScripts"), slurm.prolog_bash_scripts(), check);
   check_job_scripts(slurm_path("epilogBashScripts"), slurm.epilog_bash_scripts(), check);

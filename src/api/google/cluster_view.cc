@@ -32,6 +32,18 @@ void add_reference(model::StorageResource& resource) {
   if (storage.kind() == resolved::Storage::LUSTRE) resource.mutable_lustre()->set_lustre(storage.resource());
 }
 
+// gcloud adds to the list that it reads, and would drop a partition that it cannot see. Only a file leaves out the
+// login nodes' zone, so no client that compares what it reads with what it sent gets this.
+void add_implied_partition(const resolved::Cluster& resolved, model::Cluster& view) {
+  model::SlurmOrchestrator& slurm = *view.mutable_orchestrator()->mutable_slurm();
+  if (!slurm.partitions().empty()) return;
+  for (const resolved::Partition& implied : resolved.partitions()) {
+    model::SlurmPartition& partition = *slurm.add_partitions();
+    partition.set_id(implied.id());
+    *partition.mutable_node_set_ids() = implied.node_set_ids();
+  }
+}
+
 bool in_state(const rpc::Node& node, std::initializer_list<std::string_view> states) {
   return std::ranges::find_first_of(node.slurm_states(), states) != node.slurm_states().end();
 }
@@ -76,6 +88,7 @@ model::Cluster google_cluster(const director::Record& record) {
   view.set_reconciling(record.busy);
   for (auto& [id, resource] : *view.mutable_network_resources()) add_reference(ref, resource);
   for (auto& [id, resource] : *view.mutable_storage_resources()) add_reference(resource);
+  if (view.orchestrator().slurm().login_nodes().zone().empty()) add_implied_partition(resolved, view);
   model::SlurmLoginNodes& login = *view.mutable_orchestrator()->mutable_slurm()->mutable_login_nodes();
   for (int i = 0; i < resolved.login().static_count(); ++i)
     login.add_instances()->set_instance(instance_name(ref, resolved.login(), login_name(resolved, i)));

@@ -22,7 +22,7 @@ Json written(const model::Cluster& spec, ApiVersion version) { return Json::pars
 std::string slurm_body(const std::string& fields) { return R"({"orchestrator": {"slurm": {)" + fields + "}}}"; }
 
 model::Cluster rich_cluster() {
-  return read(R"({"name": "lab", "labels": {"a": "1", "b": "2"}, "users": [{"name": "ada"}],
+  return read(R"({"name": "lab", "labels": {"a": "1", "b": "2"}, "users": [{"name": "ada"}], "accounting": {},
     "healthChecks": {"enableStandardChecks": true},
     "storageResources": {
       "nfs": {"config": {"existingNfs": {"serverIpAddress": "10.0.0.2", "remoteMount": "/x"}}},

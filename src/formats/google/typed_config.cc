@@ -282,6 +282,7 @@ void move_partition_rules_to_config(model::Cluster& spec) {
 }
 
 void move_partition_rules_to_fields(model::Cluster& spec) {
+  if (!spec.has_accounting()) return;
   for_each_partition(spec, [](model::SlurmPartition& partition) {
     // With both given, the config's stays, and validation names it.
     const auto move_list = [&](const char* key, google::protobuf::RepeatedPtrField<std::string>& names) {

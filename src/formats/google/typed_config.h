@@ -27,7 +27,8 @@ std::optional<std::string> parameter_group(std::string_view name);
 bool has_typed_form(const std::string& key, ConfigLevel level);
 nlohmann::ordered_json typed_config(const ConfigMap& config, ConfigLevel level);
 
-// Google has a partition's allowAccounts, allowQos and qos in its config, and the model has fields for them.
+// Google has a partition's allowAccounts, allowQos and qos in its config, and a spec with `accounting` has fields for
+// them.
 void move_partition_rules_to_config(model::Cluster& spec);
 void move_partition_rules_to_fields(model::Cluster& spec);
 
