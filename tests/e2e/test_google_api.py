@@ -221,6 +221,7 @@ def test_cluster_from_a_file_appears_and_a_patch_keeps_hostlers_fields(server, v
 
     slurm = there.slurm("filed")
     assert slurm["nodeSets"][0].keys() <= {"id", "computeId", "staticNodeCount", "computeInstance", "storageConfigs"}
+    assert slurm["partitions"] == [{"id": "main", "nodeSetIds": ["cpu"]}]
     slurm["nodeSets"][0]["staticNodeCount"] = "2"
     there.finish(there.patch("filed", "orchestrator", slurm_part(**slurm)))
 
@@ -254,6 +255,8 @@ MIG = {"computeEngine": {"managedInstanceGroups": {"group": {"computeId": "plain
         (TIDY, {"validateOnly": "true"}, ["validateOnly"]),
         (b'{"labels": ', {}, []),
         (b"[]", {}, []),
+        (TIDY, {"alt": "proto"}, ["alt", "json"]),
+        ({**TIDY, "labels": {"A B": "c"}}, {}, ["A B", "lowercase"]),
         ({}, {}, ["orchestrator"]),
         ({**TIDY, "descripton": "x"}, {}, ["descripton", "description"]),
         ({**TIDY, "storageResources": BUCKET}, {}, ["/home", "Filestore", "Lustre"]),
@@ -280,6 +283,8 @@ OTHER_MACHINE = {"plain": {"config": {"newSpotInstances": {"zone": "us-central1-
     [
         ("", {"description": "x"}, "updateMask"),
         ("*", TIDY, "*"),
+        ("name", {"name": "other"}, "name"),
+        ("zone", {"zone": "europe-west4-a"}, "us-central1"),
         ("orchestrator.slurm.nodes", TIDY, "orchestrator.slurm.nodes"),
         ("networkResources", {"networkResources": OTHER_NETWORK}, "network"),
         ("computeResources", {"computeResources": OTHER_MACHINE}, "plain"),

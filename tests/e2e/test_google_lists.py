@@ -54,6 +54,7 @@ def test_list_is_of_one_project_and_of_one_location_or_all(v1):
     ]
     assert v1.but(project="local").ids("clusters") == ["lab"]
     assert v1.but(project="other").ids("clusters") == []
+    v1.but(project="-").send("GET", "clusters").refused("INVALID_ARGUMENT")
 
 
 @pytest.mark.parametrize(

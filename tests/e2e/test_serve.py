@@ -260,7 +260,7 @@ def test_audit_log_has_changes_shells_and_refusals_but_no_reads(server, lab):
     change, shell, refusal = [entry for entry in entries if entry.get("tokenId") == token["id"]]
     assert (change["caller"], change["action"], change["project"]) == ("ada", "clusters.update", "demo")
     assert change["target"].endswith("lab") and change["address"].startswith("127.0.0.1")
-    assert change["status"] == 200 and change["detail"].endswith(operation["name"].rpartition("/")[2])
+    assert change["status"] == 200 and change["detail"] == "update " + operation["name"].rpartition("/")[2]
     assert (shell["action"], shell["target"], shell["detail"]) == ("shells.open", "lab", "lab-login-001")
     assert refusal["status"] == 403 and "admin" in refusal["detail"]
     assert entries[-1]["status"] == 401 and "tokenId" not in entries[-1]
