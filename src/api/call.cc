@@ -118,7 +118,7 @@ DeployReply Call::deploy(DeployRequest asked) {
   return reply;
 }
 
-const Operation& Call::began(const Operation& operation) {
+Operation Call::began(Operation operation) {
   audit.set_project(operation.project());
   audit.set_target(operation.cluster());
   audit.set_detail(google_operation(operation).metadata().verb() + " " + operation.id());

@@ -41,7 +41,7 @@ struct Call {
   // With what the server decides filled in.
   DeployReply deploy(DeployRequest asked);
   // Notes it for the audit log.
-  const Operation& began(const Operation& operation);
+  Operation began(Operation operation);
 };
 
 using Handler = HttpResponse (*)(Call&);
