@@ -85,4 +85,5 @@ def test_default_users_log_in_and_charge_the_default_account(shared_data, worksp
     workspace.hostler("deploy", file, "--auto-approve")
 
     job = "srun sh -c 'echo $USER $SLURM_JOB_ACCOUNT; ls -d /apps'"
-    assert workspace.cluster("g1").output(job, user="ada_example_com").split() == ["ada_example_com", "default", "/apps"]
+    lines = workspace.cluster("g1").output(job, user="ada_example_com").splitlines()
+    assert lines == ["ada_example_com default", "/apps"]

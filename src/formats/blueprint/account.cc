@@ -32,7 +32,7 @@ bool Account::is_new(const Place& place, const std::string& message) {
 }
 
 void Account::refuse(const Place& place, const std::string& message, const std::string& owner) {
-  refusals_.try_emplace(owner, place.field.empty() ? message : place.field + ": " + message);
+  refusals_.try_emplace(owner, place.field == owner ? message : place.field + ": " + message);
   if (is_new(place, message)) sources_.complain(place, message);
 }
 
@@ -47,6 +47,11 @@ void Account::leave_out(const Place& place, const std::string& why) {
 
 void Account::without_effect(const Place& place, const std::string& why) {
   if (is_new(place, "has no effect")) idle_.push_back({place, why});
+}
+
+bool Account::wants_advice() const {
+  constexpr size_t kMostGuesses = 200;
+  return sources_.wants_advice() && left_out_.size() < kMostGuesses;
 }
 
 void Account::note(const std::string& text) {
@@ -118,7 +123,7 @@ void Account::settle_strays_within(const Setting::State& state) {
 
 void Account::settle_stray(const Setting::State& parent, const std::string& key) {
   Strings known;
-  if (sources_.wants_advice()) {
+  if (wants_advice()) {
     for (const auto& [name, field] : parent.fields) known.push_back(name);
   }
   const std::optional<std::string> likely = closest(key, known);

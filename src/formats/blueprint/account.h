@@ -66,6 +66,8 @@ class Account {
 
   // The first fault of each module. What is unsupported is not among them.
   const std::map<std::string, std::string>& refusals() const { return refusals_; }
+  // Guessing at spellings is slow, and nobody reads more than the first guesses.
+  bool wants_advice() const;
   SourceMap& sources() { return sources_; }
   const AccountOptions& options() const { return options_; }
 

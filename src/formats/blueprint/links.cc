@@ -6,6 +6,7 @@
 
 #include "formats/blueprint/order.h"
 #include "spec/defaults.h"
+#include "spec/names.h"
 
 namespace hostler::blueprint {
 namespace {
@@ -59,6 +60,19 @@ class Linker {
     if (found) account_.sources().throw_if_faulty();
   }
 
+  std::string guess_at(const std::string& name) const {
+    // What so many names start with would make any two of them look alike.
+    const auto stem = [](const std::string& text) { return replace_all(text, "schedmd-slurm-gcp-v6-", ""); };
+    if (!account_.wants_advice()) return "";
+    std::string guess;
+    for (const ModuleKind& kind : kinds_) {
+      const std::string known(last_name(kind.source));
+      if (known == name) return " from outside the Toolkit";
+      if (closest(stem(name), {stem(known)})) guess = " (did you mean " + quote(known) + "?)";
+    }
+    return guess;
+  }
+
   void check_source(LinkedModule& module) {
     const ModuleEntry& entry = *module.entry;
     const std::string kind = lower(entry.kind.text);
@@ -75,14 +89,8 @@ class Linker {
                                 printable(entry.source.text)));
     }
     if (module.source.kind != nullptr || entry.source.text.empty()) return;
-    Strings names;
-    for (const ModuleKind& known : kinds_) names.push_back(known.source.substr(known.source.rfind('/') + 1));
-    // Many modules differ from these in only an ending, and are no misspellings.
-    std::erase_if(names, [&](const std::string& name) { return name.size() + 2 < module.source.name.size(); });
-    const auto likely = account_.sources().wants_advice() ? closest(module.source.name, names) : std::nullopt;
-    std::string why = "hostler has no reader for the module " + shown(module.source.name);
-    if (likely)
-      why += *likely == module.source.name ? " from outside the Toolkit" : " (did you mean " + quote(*likely) + "?)";
+    const std::string why =
+        "hostler has no reader for the module " + shown(module.source.name) + guess_at(module.source.name);
     account_.unsupported({.field = entry.id.place.field, .line = entry.source.place.line}, why);
   }
 
@@ -146,7 +154,7 @@ class Linker {
   void check_output(LinkedModule& from, const LinkedModule& owner, const std::string& name, const Place& place) {
     const ModuleKind* kind = owner.source.kind;
     if (kind == nullptr || holds(kind->outputs, name)) return;
-    std::string advice = account_.sources().wants_advice() ? suggestion(name, kind->outputs) : "";
+    std::string advice = account_.wants_advice() ? suggestion(name, kind->outputs) : "";
     if (advice.empty() && !kind->outputs.empty()) advice = "; it has " + join(kind->outputs, ", ");
     refuse(from, place, fmt::format("module {} has no output {}{}", shown(owner.entry->id.text), quote(name), advice));
   }
@@ -166,7 +174,7 @@ class Linker {
       if (holds(inputs, name)) continue;
       const Place place = place_of(settings.parts[i].origin, settings.parts[i].field);
       const std::string cause = fmt::format("the module {} has no such setting", module.source.name);
-      const auto likely = account_.sources().wants_advice() ? closest(name, inputs) : std::nullopt;
+      const auto likely = account_.wants_advice() ? closest(name, inputs) : std::nullopt;
       if (name.find('.') != std::string::npos) {
         refuse(module, place, "a setting's name cannot have a dot; write its parts as a mapping");
       } else if (likely && !module.source.pinned && !outline_.pinned) {

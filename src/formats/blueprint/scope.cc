@@ -39,7 +39,7 @@ State Scope::state_of_needs(const Formula& formula) {
   walk(formula, [&](const Expression& expression, const Formula& holder) {
     if (expression.kind != Expression::Kind::kCall || std::ranges::binary_search(function_names(), expression.name))
       return;
-    const auto likely = account_.sources().wants_advice() ? closest(expression.name, function_names()) : std::nullopt;
+    const auto likely = account_.wants_advice() ? closest(expression.name, function_names()) : std::nullopt;
     account_.unsupported(holder.place(expression.line),
                          fmt::format("hostler has no function {}{}", quote(expression.name),
                                      likely ? " (did you mean " + quote(*likely) + "?)" : ""));

@@ -54,7 +54,7 @@ class Scope {
 template <typename Map>
 std::string suggest_key(const std::string& word, const Map& map, Account& account) {
   constexpr size_t kMostCompared = 1000;
-  if (!account.sources().wants_advice()) return "";
+  if (!account.wants_advice()) return "";
   Strings names;
   for (auto entry = map.begin(); entry != map.end() && names.size() < kMostCompared; ++entry)
     names.push_back(entry->first);

@@ -33,7 +33,7 @@ Validators::Validators(const Outline& outline, const Flags& flags, Scope& scope,
   const auto is_known = [&](const Word& name) {
     if (holds(kValidators, name.text)) return true;
     account_.refuse(name.place, "there is no validator " + quote(name.text) +
-                                    (account.sources().wants_advice() ? suggestion(name.text, kValidators) : ""));
+                                    (account.wants_advice() ? suggestion(name.text, kValidators) : ""));
     return false;
   };
   for (const std::string& name : list_items(flags.skip_validators, "--skip-validators")) {
