@@ -1,4 +1,3 @@
-#include <arpa/inet.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -6,75 +5,52 @@
 #include <cmath>
 
 #include "formats/blueprint/expression/functions.h"
+#include "spec/cidr.h"
 
 namespace hostler::blueprint {
 namespace {
 
-constexpr int64_t kAddressBits = 32;
-
-struct Range {
-  int64_t first;
-  int64_t prefix;
-
-  int64_t size() const { return int64_t{1} << (kAddressBits - prefix); }
-};
-
-std::string dotted(int64_t address) {
-  return fmt::format("{}.{}.{}.{}", address >> 24, address >> 16 & 0xFF, address >> 8 & 0xFF, address & 0xFF);
+Cidr range_of(const Call& call) {
+  const std::optional<Cidr> range = Cidr::parse(call.text(0));
+  if (!range) fail(describe(call[0]) + " is no IPv4 range, such as 10.0.0.0/16");
+  return *range;
 }
 
-Value written(const Range& range) { return fmt::format("{}/{}", dotted(range.first), range.prefix); }
-
-Range parse_range(const std::string& text) {
-  const size_t slash = text.find('/');
-  const int64_t prefix = slash == std::string::npos ? -1 : parse_int(text.substr(slash + 1)).value_or(-1);
-  in_addr address{};
-  if (prefix < 0 || prefix > kAddressBits || inet_pton(AF_INET, text.substr(0, slash).c_str(), &address) != 1) {
-    fail(quote(text) + " is no IPv4 range, such as 10.0.0.0/16");
-  }
-  Range range{ntohl(address.s_addr), prefix};
-  range.first -= range.first % range.size();
-  return range;
+Cidr subnet(const Cidr& range, int64_t new_bits, int64_t index) {
+  const std::optional<Cidr> part = range.part(new_bits, index);
+  if (!part) fail(fmt::format("{} has no subnet {} whose prefix is {} bits longer", range.text(), index, new_bits));
+  return *part;
 }
 
-Range narrowed(const Range& range, const Value& bits) {
-  if (bits.integer() < 0 || range.prefix + bits.integer() > kAddressBits) {
-    fail(fmt::format("a /{} cannot be made {} bits longer", range.prefix, bits.integer()));
-  }
-  return {range.first, range.prefix + bits.integer()};
+Value address(uint64_t number) {
+  const std::string range = Cidr{static_cast<uint32_t>(number), 32}.text();
+  return range.substr(0, range.find('/'));
 }
 
-Value cidrsubnet(const Call& call) {
-  const Range whole = parse_range(call.text(0));
-  Range part = narrowed(whole, call[1]);
-  const int64_t number = call[2].integer();
-  if (number < 0 || number >= whole.size() / part.size()) fail(fmt::format("the range has no subnet {}", number));
-  part.first += number * part.size();
-  return written(part);
-}
+Value cidrsubnet(const Call& call) { return subnet(range_of(call), call[1].integer(), call[2].integer()).text(); }
 
 Value cidrsubnets(const Call& call) {
-  const Range whole = parse_range(call.text(0));
+  const Cidr range = range_of(call);
   List parts;
-  int64_t next = whole.first;
+  uint64_t used = 0;
   for (size_t i = 1; i < call.size(); ++i) {
-    Range part = narrowed(whole, call[i]);
-    part.first = (next + part.size() - 1) / part.size() * part.size();
-    next = part.first + part.size();
-    if (next > whole.first + whole.size()) fail("the subnets do not fit in the range");
-    parts.push_back(written(part));
+    const uint64_t size = subnet(range, call[i].integer(), 0).size();
+    const uint64_t index = (used + size - 1) / size;
+    parts.emplace_back(subnet(range, call[i].integer(), static_cast<int64_t>(index)).text());
+    used = (index + 1) * size;
   }
   return parts;
 }
 
 Value cidrhost(const Call& call) {
-  const Range range = parse_range(call.text(0));
+  const Cidr range = range_of(call);
+  const auto size = static_cast<int64_t>(range.size());
   const int64_t number = call[1].integer();
-  if (number >= range.size() || number < -range.size()) fail(fmt::format("the range has no host {}", number));
-  return dotted(range.first + (number < 0 ? range.size() + number : number));
+  if (number >= size || number < -size) fail(fmt::format("{} has no host {}", range.text(), number));
+  return address(range.first + (number < 0 ? size + number : number));
 }
 
-Value cidrnetmask(const Call& call) { return dotted((int64_t{1} << kAddressBits) - parse_range(call.text(0)).size()); }
+Value cidrnetmask(const Call& call) { return address(Cidr().size() - range_of(call).size()); }
 
 Value parseint(const Call& call) {
   const int64_t base = call[1].integer();
