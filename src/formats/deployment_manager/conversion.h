@@ -27,7 +27,7 @@ struct Conversion {
   // The first of several spellings that is given. A second is reported as one that nobody reads.
   Setting either(const std::string& key, const std::string& other) const;
   // Says that the setting has no effect, if the provider is local.
-  const Setting& in_cloud(const Setting& setting, const std::string& why) const;
+  Setting in_cloud(const Setting& setting, const std::string& why) const;
 };
 
 // The settings of one kind of machine. Each `path` is that of the message that is filled.

@@ -54,7 +54,7 @@ void read_identity(const Conversion& file, const std::string& role,
                    const std::function<model::ServiceAccount*()>& account) {
   const std::string node = role == "controller" ? role : role + "_node";
   const std::string market = role == "compute" ? node : role;
-  const auto setting = [&](const std::string& key) { return Setting(file.in_cloud(file[key], kNoIdentity)); };
+  const auto setting = [&](const std::string& key) { return file.in_cloud(file[key], kNoIdentity); };
   if (const std::string email = setting(node + "_service_account").text("default"); email != "default")
     account()->set_email(email);
   Strings scopes = setting(node + "_scopes").texts();

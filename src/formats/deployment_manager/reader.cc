@@ -140,7 +140,7 @@ Setting Conversion::either(const std::string& key, const std::string& other) con
   return properties[key];
 }
 
-const Setting& Conversion::in_cloud(const Setting& setting, const std::string& why) const {
+Setting Conversion::in_cloud(const Setting& setting, const std::string& why) const {
   return account.options().provider == kLocalProvider ? setting.without_effect(why) : setting;
 }
 

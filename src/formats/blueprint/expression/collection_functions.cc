@@ -180,11 +180,12 @@ Value range(const Call& call) {
   const double step = call.size() == 3 ? call[2].number() : direction;
   if (step == 0 || (start != limit && step * direction < 0)) fail("the step does not lead from the start to the limit");
   List numbers;
-  for (double next = start; (limit - next) * direction > 0; next = start + step * static_cast<double>(numbers.size())) {
+  while (true) {
+    const double next = start + step * static_cast<double>(numbers.size());
+    if ((limit - next) * direction <= 0) return numbers;
     if (numbers.size() == kMostNumbers) throw Unevaluable("a range has at most 1024 numbers");
     numbers.emplace_back(next);
   }
-  return numbers;
 }
 
 Value one(const Call& call) {
