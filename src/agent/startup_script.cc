@@ -26,7 +26,11 @@ StartupScript::StartupScript(fs::path folder, fs::path log, fs::path runner_fold
 }
 
 void StartupScript::advance(const rpc::Orders& orders) {
-  if (!process_ && revision_ != orders.startup_revision()) start(orders);
+  if (revision_ != orders.startup_revision()) {
+    // What still runs is no longer wanted, and its failure would pass for that of the new orders.
+    if (process_) process_->kill_group();
+    start(orders);
+  }
   if (!process_) return;
   if (process_->wait(0ms)) {
     if (process_->succeeded()) return start_next();

@@ -41,6 +41,17 @@ TEST_F(Runners, TheFirstFailureEndsThemAndShowsOnlyItsOwnOutput) {
   EXPECT_FALSE(fs::exists(staged_ / "later"));
 }
 
+TEST_F(Runners, NewOrdersEndThoseThatStillRun) {
+  script_.advance(from_json<rpc::Orders>(
+      R"({"startupRevision": "old", "startupTimeoutSeconds": 1000, "startupScript": "#!/bin/sh\nsleep 1000"})"));
+  ASSERT_TRUE(script_.process());
+
+  run(R"("runners": [{"type": "DATA", "destination": "new"}])");
+
+  EXPECT_TRUE(script_.succeeded()) << script_.failure();
+  EXPECT_TRUE(fs::exists(staged_ / "new"));
+}
+
 TEST_F(Runners, AFileThatCannotBeWrittenIsNamed) {
   run(R"("runners": [{"type": "DATA", "destination": "a"}, {"type": "DATA", "destination": "a/b"}])");
 

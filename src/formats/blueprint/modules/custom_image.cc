@@ -64,7 +64,7 @@ Object read_custom_image(const Module& module, Draft& draft) {
   model::NetworkInterface& interface = *options.add_network_interfaces();
   interface = interface_on(required(module["subnetwork_name"]).text(), draft);
   interface.set_public_ip(!module["omit_external_ip"].flag(true));
-  read_text_map(module["metadata"], *options.mutable_metadata());
+  read_metadata(module["metadata"], *options.mutable_metadata());
   options.set_on_host_maintenance(module["on_host_maintenance"].text());
   read_shielding(module, options);
 

@@ -139,7 +139,7 @@ model::NewNfsServerConfig read_server(const Module& module, const Draft& draft) 
   server.set_boot_disk_size_gb(input("boot_disk_size").integer());
   server.set_provisioned_iops(input("provisioned_iops").integer());
   server.set_provisioned_throughput(input("provisioned_throughput").integer());
-  read_text_map(input("metadata"), *server.mutable_metadata());
+  read_metadata(input("metadata"), *server.mutable_metadata());
   server.set_service_account_email(input("service_account").text());
   read_texts(input("scopes"), *server.mutable_service_account_scopes());
   input("project_id");

@@ -115,7 +115,7 @@ Instance read_instance(const Module& module, const InstanceDefaults& defaults, c
   read_features(module, at, draft, options);
   read_shielding(module, options);
   options.set_bandwidth_tier(module["bandwidth_tier"].fills(at + ".bandwidthTier").text());
-  read_text_map(module["metadata"], *options.mutable_metadata());
+  read_metadata(module["metadata"], *options.mutable_metadata());
   read_text_map(module["resource_manager_tags"], *options.mutable_resource_manager_tags());
   options.set_min_cpu_platform(module["min_cpu_platform"].text());
   options.set_on_host_maintenance(

@@ -212,6 +212,13 @@ TEST_F(Modules, OneBucketMountedTwiceIsOneResource) {
   EXPECT_THAT(mounts_of(spec.controller()), ElementsAre("b:/gcs", "nfs-home:/home", "nfs-opt-apps:/opt/apps"));
 }
 
+TEST_F(Modules, MetadataKeepsAReference) {
+  const auto nodes = slurm({.node_set = R"x(metadata: {bucket: "$(b.gcs_bucket_name)"})x",
+                            .more = entry("b", "modules/file-system/cloud-storage-bucket", "", "random_suffix: true")});
+  EXPECT_THAT(nodes.node_sets(0).compute_instance().instance_options().metadata(),
+              ElementsAre(Pair("bucket", "${hostler:storage.b.name}")));
+}
+
 TEST_F(Modules, SubnetworksAreCutFromTheirRange) {
   const model::Cluster spec =
       read({.network = "network_address_range: 10.0.0.0/16, subnetworks: [{subnet_name: a, new_bits: 8}, {subnet_name: "

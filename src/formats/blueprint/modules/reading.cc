@@ -36,6 +36,17 @@ void read_text_map(const Setting& setting, TextMap& map) {
   for (const auto& [key, text] : setting.text_map()) map[key] = text;
 }
 
+void read_metadata(const Setting& setting, TextMap& metadata) {
+  for (const std::string& key : setting.keys()) {
+    const Setting value = setting[key];
+    if (holds_script(value)) {
+      value.unsupported("a module's script cannot run from metadata; give it as the machine's start-up script");
+    } else if (value) {
+      metadata[key] = value.script();
+    }
+  }
+}
+
 void read_labels(const Module& module, const Draft& draft, TextMap& labels) {
   const Value common = draft.deployment.variable("labels").peek();
   for (const auto& [key, text] : draft.cloud_only(module["labels"], "labels").text_map()) {

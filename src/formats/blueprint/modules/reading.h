@@ -26,6 +26,8 @@ int small_integer(const Setting& setting, int fallback = 0);
 std::string choice(const Setting& setting, const Strings& choices);
 void read_texts(const Setting& setting, TextList& list);
 void read_text_map(const Setting& setting, TextMap& map);
+// Its values may be known only after creation.
+void read_metadata(const Setting& setting, TextMap& metadata);
 // Only a module's own: the deployment's are the cluster's.
 void read_labels(const Module& module, const Draft& draft, TextMap& labels);
 // An instance_image as a full name.

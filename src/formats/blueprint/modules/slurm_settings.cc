@@ -81,8 +81,11 @@ class SettingsReader {
     }
   }
 
-  // The two that come with Cluster Toolkit are known by name, and stand for what sets them apart.
+  // The two that come with Cluster Toolkit need not be at hand: their names stand for what sets them apart.
   std::string template_text(const Setting& file) const {
+    if (std::error_code unreadable; fs::is_regular_file(draft_.deployment.folder / file.text(), unreadable)) {
+      return draft_.deployment.read_file(file).value_or("");
+    }
     if (file.text().ends_with("/etc/long-prolog-slurm.conf.tpl")) {
       return "MessageTimeout=600\nBatchStartTimeout=600\nPrologEpilogTimeout=600\nPrologFlags=Contain";
     }
