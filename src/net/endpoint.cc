@@ -6,6 +6,7 @@
 #include <netinet/tcp.h>
 #include <nss.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/error.h"
