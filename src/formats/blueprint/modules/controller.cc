@@ -54,7 +54,7 @@ Mounts read_common_mounts(const Module& module, Draft& draft) {
   const auto lacks = [&](const char* point) {
     return std::ranges::none_of(mounts, [&](const auto& mount) { return mount.part.local_mount() == point; });
   };
-  const Setting& opposite = retired(module["disable_default_mounts"], draft, "enable_default_mounts");
+  const Setting opposite = retired(module["disable_default_mounts"], draft, "enable_default_mounts");
   if (!module["enable_default_mounts"].flag(!opposite.flag())) {
     if (lacks(kHomePath)) draft.deployment.note("the controller shares /home although the default mounts are off");
   } else if (lacks(kAppsPath)) {
@@ -129,7 +129,7 @@ void add_logins(const Module& module, Mounts mounts, Draft& draft) {
 }
 
 void add_compute(const Module& module, const Mounts& mounts, Draft& draft) {
-  const Setting& script = retired(module["compute_startup_script"], draft, "a nodeset's startup_script");
+  const Setting script = retired(module["compute_startup_script"], draft, "a nodeset's startup_script");
   const Duties duties{mounts, read_script(script, "compute-startup.sh", draft),
                       module["compute_startup_scripts_timeout"]};
   for (const auto* member : admit(module["nodeset"], "nodeset_name", draft.node_sets))

@@ -42,7 +42,7 @@ void read_disks(const Module& module, const InstanceDefaults& defaults, const st
 
 void read_interfaces(const Module& module, const std::string& path, const Draft& draft,
                      model::InstanceOptions& options) {
-  const Setting& primary = required(module["subnetwork_self_link"]).fills(path + ".networkInterfaces[0]");
+  const Setting primary = required(module["subnetwork_self_link"]).fills(path + ".networkInterfaces[0]");
   *options.add_network_interfaces() = interface_on(primary.text(), draft);
   for (const Setting& given : module["additional_networks"].items()) {
     given.fills(element(path + ".networkInterfaces", options.network_interfaces_size()));
@@ -127,7 +127,7 @@ Instance read_instance(const Module& module, const InstanceDefaults& defaults, c
   if (module["enable_confidential_vm"].flag()) options.set_confidential_type("SEV");
   read_texts(module["tags"], instance.tags);
 
-  const Setting& account = retired(module["service_account"], draft, "service_account_email");
+  const Setting account = retired(module["service_account"], draft, "service_account_email");
   instance.service_account.set_email(module["service_account_email"].text(account["email"].text()));
   read_texts(account["scopes"], *instance.service_account.mutable_scopes());
   read_texts(module["service_account_scopes"], *instance.service_account.mutable_scopes());
@@ -169,7 +169,7 @@ void read_shielding(const Module& module, model::InstanceOptions& options) {
 
 bool read_public_ips(const Module& module, const std::string& role, const Draft& draft) {
   const std::string name = "enable_" + role + "public_ips";
-  const Setting& opposite = retired(module["disable_" + role + "public_ips"], draft, name);
+  const Setting opposite = retired(module["disable_" + role + "public_ips"], draft, name);
   return draft.cloud_only(module[name], "public addresses")
       .flag(!draft.cloud_only(opposite, "public addresses").flag(true));
 }

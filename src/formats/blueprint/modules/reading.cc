@@ -8,7 +8,7 @@
 
 namespace hostler::blueprint {
 
-const Setting& required(const Setting& setting) {
+Setting required(const Setting& setting) {
   if (!setting) setting.refuse("is required; set it, or `use` a module that has it as an output");
   return setting;
 }
@@ -63,7 +63,7 @@ std::string read_image(const Setting& image, const std::string& fallback) {
   return fmt::format("projects/{}/global/images/{}", project, family.empty() ? name : "family/" + family);
 }
 
-const Setting& retired(const Setting& setting, const Draft& draft, const std::string& successor) {
+Setting retired(const Setting& setting, const Draft& draft, const std::string& successor) {
   if (setting) {
     draft.deployment.note(fmt::format("{} is read as earlier releases of Cluster Toolkit did; today's has {} instead",
                                       split(setting.place().field, '.').back(), successor));

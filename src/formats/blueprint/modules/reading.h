@@ -19,7 +19,7 @@ inline constexpr const char* kComputeApi = "https://www.googleapis.com/compute/v
 inline Strings words(std::string_view text) { return split_nonempty(text, ' '); }
 
 // Refuses a setting that is not given.
-const Setting& required(const Setting& setting);
+Setting required(const Setting& setting);
 // Within 32 bits, as the model's counts are.
 int small_integer(const Setting& setting, int fallback = 0);
 // Refuses any other text, and then gives the first choice, which is also the default.
@@ -34,7 +34,7 @@ void read_labels(const Module& module, const Draft& draft, TextMap& labels);
 std::string read_image(const Setting& image, const std::string& fallback);
 
 // For an input that only earlier releases of a module take, and that is read as they did.
-const Setting& retired(const Setting& setting, const Draft& draft, const std::string& successor);
+Setting retired(const Setting& setting, const Draft& draft, const std::string& successor);
 // Marks several inputs that mean nothing to hostler on any provider.
 void without_effect(const Module& module, std::string_view inputs, const std::string& why);
 void unsupported(const Module& module, std::string_view inputs, const std::string& why);

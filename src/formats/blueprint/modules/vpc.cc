@@ -172,9 +172,9 @@ Object read_vpc(const Module& module, Draft& draft) {
   const Cidr whole = read_range(module["network_address_range"], "10.0.0.0/9");
   std::vector<Setting> listed = module["subnetworks"].items();
   if (listed.empty()) listed = retired(module["primary_subnetwork"], draft, "subnetworks").items();
-  const Setting& size = retired(module["subnetwork_size"], draft, "default_primary_subnetwork_size")
-                            ? module["subnetwork_size"]
-                            : module["default_primary_subnetwork_size"];
+  const Setting size = retired(module["subnetwork_size"], draft, "default_primary_subnetwork_size")
+                           ? module["subnetwork_size"]
+                           : module["default_primary_subnetwork_size"];
   if (listed.empty()) {
     model::Subnetwork& primary = *network.config.add_subnetworks();
     primary.set_name(
