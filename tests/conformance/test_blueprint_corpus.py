@@ -6,7 +6,6 @@ import yaml
 
 # hostler keeps Slurm's state on the controller, and mounts nothing over it.
 REFUSED_MOUNT = "/var/spool/slurm"
-# gcluster refuses these too, at its default level of validation.
 UNUSED_VARIABLES = {"a4x-custom-image-blueprint.yaml": "test_name"}
 
 
@@ -33,9 +32,9 @@ def test_blueprint(path, workspace, capsys):
     expected = blueprint.expected()
     verdict = "expands"
     if variable := UNUSED_VARIABLES.get(path.name):
-        assert variable in workspace.hostler(*command, status=2).stderr
-        command += ["-l", "WARNING"]
-        verdict = f"expands with -l WARNING, since nothing uses {variable}"
+        assert variable in workspace.hostler(*command, "-l", "ERROR", status=2).stderr
+        assert f"vars.{variable}: nothing uses" in workspace.hostler(*command).stderr
+        verdict = f"expands, with a warning that nothing uses {variable}"
     if unsupported := sorted(blueprint.unsupported_kinds()):
         refusal = workspace.hostler(*command, status=2).stderr
         for kind in unsupported:

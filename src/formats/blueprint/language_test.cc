@@ -182,7 +182,6 @@ TEST_F(Language, EachMistakeIsOneFaultOnItsLine) {
        "vars.size -> vars.b -> vars.size"},
       {{{"size: 2", "size: $(vars.size)"}}, "7: vars.size", "refers to itself"},
       {{{"size: 2", "size: $(net.network_name)"}}, "7: vars.size", "only to other variables"},
-      {{{"#more", "spare: 1"}}, "8: vars.spare", "nothing uses"},
       {{{"#more", "labels: 1"}}, "8: vars.labels", "expected a mapping"},
       {{{"group: cluster", "group: base"}}, "15: deployment_groups[1].group", "is taken, on line 10"},
       {{{"#early", "- {id: net, source: modules/network/vpc}"}}, "14: net.id", "is taken, on line 12"},
@@ -228,14 +227,14 @@ TEST_F(Language, EachMistakeIsOneFaultOnItsLine) {
 
 TEST_F(Language, ValidatorsCanBeSoftenedOrSkipped) {
   const std::string text = edited({{"#more", "spare: 1"}});
-  flags.validation_level = ValidationLevel::kWarning;
   EXPECT_THAT(read(text).notes, Contains(Says("warning: f.yaml:8: vars.spare")));
+  EXPECT_THAT(faults(text + "validation_level: 0"), ElementsAre(Says("f.yaml:8: vars.spare", "nothing uses")));
   flags = {.skip_validators = {"test_apis_enabled,test_deployment_variable_not_used"}};
   EXPECT_THAT(read(text).notes, Not(Contains(HasSubstr("spare"))));
   flags = {};
-  EXPECT_THAT(faults(text + "validators: [{validator: test_deployment_variable_not_used, skip: true}]"), IsEmpty());
-  EXPECT_THAT(faults(text + "validation_level: 2"), IsEmpty());
+  EXPECT_THAT(read(text + "validation_level: 2").notes, Not(Contains(HasSubstr("spare"))));
   flags.validation_level = ValidationLevel::kError;
+  EXPECT_THAT(faults(text + "validators: [{validator: test_deployment_variable_not_used, skip: true}]"), IsEmpty());
   EXPECT_THAT(faults(text + "validation_level: 2"), Not(IsEmpty()));
 }
 

@@ -28,8 +28,7 @@ const Strings kAlwaysUsed{"labels", "deployment_name", "project_id", "region", "
 }  // namespace
 
 Validators::Validators(const Outline& outline, const Flags& flags, Scope& scope, Account& account)
-    : level_(flags.validation_level.value_or(outline.validation_level.value_or(ValidationLevel::kError))),
-      account_(account) {
+    : level_(flags.validation_level ? flags.validation_level : outline.validation_level), account_(account) {
   const auto is_known = [&](const Word& name) {
     if (holds(kValidators, name.text)) return true;
     account_.refuse(name.place, "there is no validator " + quote(name.text) +
@@ -52,10 +51,10 @@ Validators::Validators(const Outline& outline, const Flags& flags, Scope& scope,
 }
 
 void Validators::find(const std::string& validator, const Place& place, const std::string& finding,
-                      const std::string& advice) {
-  if (level_ == ValidationLevel::kIgnore || skipped_.contains(validator))
-    return account_.without_effect(place, finding);
-  if (level_ == ValidationLevel::kWarning)
+                      const std::string& advice, ValidationLevel usual) {
+  const ValidationLevel level = level_.value_or(usual);
+  if (level == ValidationLevel::kIgnore || skipped_.contains(validator)) return account_.without_effect(place, finding);
+  if (level == ValidationLevel::kWarning)
     return account_.note("warning: " + account_.sources().locate(place, finding + advice));
   account_.refuse(place, fmt::format("{}{} (-l WARNING or --skip-validators {} goes on)", finding, advice, validator));
 }
@@ -72,9 +71,12 @@ void Validators::check_variables(const std::map<std::string, Place>& given, bool
   });
   for (const auto& [name, place] : given) {
     if (used.contains(name)) continue;
-    const std::string advice = level_ == ValidationLevel::kError ? suggest_key(name, used, account_) : "";
+    // Published blueprints have spare variables of their own. One that is passed in is more likely misspelt.
+    const ValidationLevel usual = place.file.empty() ? ValidationLevel::kWarning : ValidationLevel::kError;
+    const std::string advice =
+        level_.value_or(usual) == ValidationLevel::kError ? suggest_key(name, used, account_) : "";
     if (all_read) {
-      find(kUnusedVariable, place, "nothing uses this variable", advice.empty() ? "; remove it" : advice);
+      find(kUnusedVariable, place, "nothing uses this variable", advice.empty() ? "; remove it" : advice, usual);
     } else {
       account_.leave_out(place, "none of the modules that are read uses it");
     }

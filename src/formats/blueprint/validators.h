@@ -19,9 +19,11 @@ class Validators {
   void check_variables(const std::map<std::string, Place>& given, bool all_read);
 
  private:
-  void find(const std::string& validator, const Place& place, const std::string& finding, const std::string& advice);
+  void find(const std::string& validator, const Place& place, const std::string& finding, const std::string& advice,
+            ValidationLevel usual = ValidationLevel::kError);
 
-  ValidationLevel level_;
+  // Absent where neither the flag nor the blueprint chooses.
+  std::optional<ValidationLevel> level_;
   std::set<std::string> skipped_;
   Account& account_;
 };
