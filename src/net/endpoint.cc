@@ -64,16 +64,17 @@ Endpoint endpoint_of(const Fd& socket, decltype(getsockname) ask) {
 Endpoint Endpoint::parse(std::string_view text, std::optional<uint16_t> default_port) {
   const size_t colon = text.ends_with(']') ? std::string_view::npos : text.rfind(':');
   std::string_view host = text.substr(0, colon);
-  const auto port =
-      colon == std::string_view::npos ? std::optional<int64_t>(default_port) : parse_int(text.substr(colon + 1));
+  const int64_t port = colon != std::string_view::npos ? parse_int(text.substr(colon + 1)).value_or(-1)
+                       : default_port                  ? *default_port
+                                                       : -1;
   const bool bracketed = host.starts_with('[') && host.ends_with(']');
   if (bracketed) host = host.substr(1, host.size() - 2);
   const bool sound = std::ranges::all_of(host, [&](unsigned char c) {
     return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_' || (bracketed && c == ':');
   });
-  if (!sound || !port || *port < 0 || *port > UINT16_MAX)
+  if (!sound || port < 0 || port > UINT16_MAX)
     throw Error(ErrorKind::kInvalid, quote(text) + " is not HOST:PORT, such as 127.0.0.1:8080 or [::1]:8080");
-  return {std::string(host), static_cast<uint16_t>(*port)};
+  return {std::string(host), static_cast<uint16_t>(port)};
 }
 
 std::string Endpoint::text() const {

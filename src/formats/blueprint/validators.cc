@@ -28,7 +28,9 @@ const Strings kAlwaysUsed{"labels", "deployment_name", "project_id", "region", "
 }  // namespace
 
 Validators::Validators(const Outline& outline, const Flags& flags, Scope& scope, Account& account)
-    : level_(flags.validation_level ? flags.validation_level : outline.validation_level), account_(account) {
+    : level_(flags.validation_level ? flags.validation_level : outline.validation_level),
+      blueprint_file_(outline.name.place.file),
+      account_(account) {
   const auto is_known = [&](const Word& name) {
     if (holds(kValidators, name.text)) return true;
     account_.refuse(name.place, "there is no validator " + quote(name.text) +
@@ -72,7 +74,7 @@ void Validators::check_variables(const std::map<std::string, Place>& given, bool
   for (const auto& [name, place] : given) {
     if (used.contains(name)) continue;
     // Published blueprints have spare variables of their own. One that is passed in is more likely misspelt.
-    const ValidationLevel usual = place.file.empty() ? ValidationLevel::kWarning : ValidationLevel::kError;
+    const ValidationLevel usual = place.file == blueprint_file_ ? ValidationLevel::kWarning : ValidationLevel::kError;
     const std::string advice =
         level_.value_or(usual) == ValidationLevel::kError ? suggest_key(name, used, account_) : "";
     if (all_read) {

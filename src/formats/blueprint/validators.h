@@ -24,6 +24,7 @@ class Validators {
 
   // Absent where neither the flag nor the blueprint chooses.
   std::optional<ValidationLevel> level_;
+  std::string blueprint_file_;
   std::set<std::string> skipped_;
   Account& account_;
 };

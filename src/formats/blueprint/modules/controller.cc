@@ -1,4 +1,5 @@
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_cat.h>
 #include <fmt/core.h>
 
 #include "formats/blueprint/modules/kinds.h"
@@ -208,23 +209,24 @@ void enrol(const std::string& name, const Module& module, std::vector<Draft::Mem
 
 ModuleKind controller_kind() {
   return {.source = "community/modules/scheduler/schedmd-slurm-gcp-v6-controller",
-          .inputs = words(std::string(kInstanceInputs) +
-                          "deployment_name slurm_cluster_name create_bucket bucket_name bucket_dir "
-                          "enable_backup_controller controller_ha_type backup_zone controller_state_disk "
-                          "enable_debug_logging extra_logging_flags enable_cleanup_compute enable_bigquery_load "
-                          "enable_slurm_auth cloud_parameters enable_default_mounts slurmdbd_conf_tpl slurm_conf_tpl "
-                          "slurm_conf_template cgroup_conf_tpl controller_startup_script "
-                          "controller_startup_scripts_timeout login_startup_script login_startup_scripts_timeout "
-                          "compute_startup_scripts_timeout enable_chs_gpu_health_check_prolog "
-                          "enable_chs_gpu_health_check_epilog enable_external_prolog_epilog cloudsql universe_domain "
-                          "endpoint_versions gcloud_path_override enable_devel disable_default_mounts "
-                          "enable_slurm_gcp_plugins compute_startup_script slurm_bucket_kms_key disable_smt "
-                          "enable_controller_public_ips disable_controller_public_ips subnetwork_stack_type "
-                          "controller_project_id controller_network_attachment munge_mount slurm_key_mount"),
-          .list_inputs = words(std::string(kInstanceListInputs) +
-                               "login_nodes nodeset nodeset_tpu nodeset_dyn partitions network_storage "
-                               "login_network_storage prolog_scripts epilog_scripts task_prolog_scripts "
-                               "task_epilog_scripts static_ips"),
+          .inputs = words(
+              absl::StrCat(kInstanceInputs,
+                           "deployment_name slurm_cluster_name create_bucket bucket_name bucket_dir "
+                           "enable_backup_controller controller_ha_type backup_zone controller_state_disk "
+                           "enable_debug_logging extra_logging_flags enable_cleanup_compute enable_bigquery_load "
+                           "enable_slurm_auth cloud_parameters enable_default_mounts slurmdbd_conf_tpl slurm_conf_tpl "
+                           "slurm_conf_template cgroup_conf_tpl controller_startup_script "
+                           "controller_startup_scripts_timeout login_startup_script login_startup_scripts_timeout "
+                           "compute_startup_scripts_timeout enable_chs_gpu_health_check_prolog "
+                           "enable_chs_gpu_health_check_epilog enable_external_prolog_epilog cloudsql universe_domain "
+                           "endpoint_versions gcloud_path_override enable_devel disable_default_mounts "
+                           "enable_slurm_gcp_plugins compute_startup_script slurm_bucket_kms_key disable_smt "
+                           "enable_controller_public_ips disable_controller_public_ips subnetwork_stack_type "
+                           "controller_project_id controller_network_attachment munge_mount slurm_key_mount")),
+          .list_inputs = words(absl::StrCat(kInstanceListInputs,
+                                            "login_nodes nodeset nodeset_tpu nodeset_dyn partitions network_storage "
+                                            "login_network_storage prolog_scripts epilog_scripts task_prolog_scripts "
+                                            "task_epilog_scripts static_ips")),
           .outputs = words("slurm_cluster_name slurm_controller_instance slurm_login_instances slurm_bucket_path "
                            "slurm_bucket_name slurm_bucket slurm_bucket_dir munge_deprecation_warning instructions"),
           .read = read_controller};

@@ -1,3 +1,5 @@
+#include <absl/strings/str_cat.h>
+
 #include "formats/blueprint/modules/kinds.h"
 #include "formats/blueprint/modules/members.h"
 
@@ -32,14 +34,15 @@ void add_login_nodes(const Draft::Member& member, const Duties& duties, Draft& d
 }
 
 ModuleKind login_kind() {
-  return {.source = "community/modules/scheduler/schedmd-slurm-gcp-v6-login",
-          .inputs = words(std::string(kInstanceInputs) +
-                          "name_prefix num_instances disable_smt enable_login_public_ips disable_login_public_ips"),
-          .list_inputs = words(std::string(kInstanceListInputs) + "static_ips"),
-          .id_input = "name_prefix",
-          .outputs = {"login_nodes"},
-          .must_be_used = true,
-          .read = read_login};
+  return {
+      .source = "community/modules/scheduler/schedmd-slurm-gcp-v6-login",
+      .inputs = words(absl::StrCat(
+          kInstanceInputs, "name_prefix num_instances disable_smt enable_login_public_ips disable_login_public_ips")),
+      .list_inputs = words(absl::StrCat(kInstanceListInputs, "static_ips")),
+      .id_input = "name_prefix",
+      .outputs = {"login_nodes"},
+      .must_be_used = true,
+      .read = read_login};
 }
 
 }  // namespace hostler::blueprint

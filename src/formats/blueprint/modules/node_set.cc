@@ -1,4 +1,5 @@
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_cat.h>
 #include <fmt/core.h>
 
 #include "base/error.h"
@@ -234,13 +235,14 @@ void add_node_set(const Draft::Member& member, Duties duties, Draft& draft) {
 
 ModuleKind node_set_kind() {
   return {.source = "community/modules/compute/schedmd-slurm-gcp-v6-nodeset",
-          .inputs = words(std::string(kInstanceInputs) +
-                          "name node_conf node_count_static node_count_dynamic_max accelerator_topology enable_spot_vm "
-                          "spot_instance_config enable_public_ips disable_public_ips enable_placement zones "
-                          "zone_target_shape reservation_name future_reservation maintenance_interval startup_script "
-                          "instance_properties enable_maintenance_reservation enable_opportunistic_maintenance "
-                          "dws_flex placement_max_distance confidential_instance_type machine_configs"),
-          .list_inputs = words(std::string(kInstanceListInputs) + "access_config network_storage"),
+          .inputs = words(absl::StrCat(
+              kInstanceInputs,
+              "name node_conf node_count_static node_count_dynamic_max accelerator_topology enable_spot_vm "
+              "spot_instance_config enable_public_ips disable_public_ips enable_placement zones "
+              "zone_target_shape reservation_name future_reservation maintenance_interval startup_script "
+              "instance_properties enable_maintenance_reservation enable_opportunistic_maintenance "
+              "dws_flex placement_max_distance confidential_instance_type machine_configs")),
+          .list_inputs = words(absl::StrCat(kInstanceListInputs, "access_config network_storage")),
           .id_input = "name",
           .outputs = {"nodeset"},
           .must_be_used = true,

@@ -10,11 +10,12 @@ namespace hostler::blueprint {
 namespace {
 
 constexpr int64_t kNever = -1;
+constexpr int64_t kUnstated = INT64_MIN;
 
 // What a partition says of its nodes, which in hostler's model is their node sets'.
 struct Times {
-  std::optional<int64_t> suspend;
-  std::optional<int64_t> resume;
+  int64_t suspend = kUnstated;
+  int64_t resume = kUnstated;
 };
 
 int64_t read_seconds(const Setting& setting) {
@@ -33,16 +34,16 @@ bool says_yes(const Setting& setting) {
 void apply_times(const Times& times, model::SlurmNodeSet& node_set) {
   constexpr int64_t kLongestSuspend = 30 * 86400;
   constexpr int64_t kLongestBoot = 65535;
-  if (times.resume && *times.resume > node_set.boot_timeout().seconds()) {
-    node_set.mutable_boot_timeout()->set_seconds(std::min(*times.resume, kLongestBoot));
+  if (times.resume > node_set.boot_timeout().seconds()) {
+    node_set.mutable_boot_timeout()->set_seconds(std::min(times.resume, kLongestBoot));
   }
-  if (!times.suspend || node_set.max_dynamic_node_count() == 0 || node_set.never_suspend()) return;
-  if (*times.suspend == kNever || *times.suspend > kLongestSuspend) {
+  if (times.suspend == kUnstated || node_set.max_dynamic_node_count() == 0 || node_set.never_suspend()) return;
+  if (times.suspend == kNever || times.suspend > kLongestSuspend) {
     node_set.clear_suspend_time();
     node_set.set_never_suspend(true);
   } else {
     node_set.mutable_suspend_time()->set_seconds(
-        std::max({*times.suspend, node_set.suspend_time().seconds(), int64_t{1}}));
+        std::max({times.suspend, node_set.suspend_time().seconds(), int64_t{1}}));
   }
 }
 
@@ -127,7 +128,7 @@ void add_partition(const Draft::Member& member, Draft& draft) {
       read_conf(module["partition_conf"], path, partition, times).value_or(module["is_default"].flag());
   if (partition.exclusive()) {
     module["suspend_time"].without_effect("the nodes of an exclusive partition go when their job ends");
-    times.suspend.reset();
+    times.suspend = kUnstated;
   }
   if (is_default && !slurm.default_partition().empty()) {
     draft.deployment.note("several partitions are marked as the default; as in Cluster Toolkit, the last by name is");
