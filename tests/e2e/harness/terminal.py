@@ -14,7 +14,9 @@ class Terminal:
     def __init__(self, workspace, *words):
         self._screen, terminal = pty.openpty()
         self._shown = b""
-        command = workspace.command_line("TERM=xterm", "setsid", "--ctty", workspace.account.program, *words)
+        # Tests that a script starts in the background inherit an ignored Ctrl-C.
+        on_terminal = ("TERM=xterm", "env", "--default-signal=INT", "setsid", "--ctty")
+        command = workspace.command_line(*on_terminal, workspace.account.program, *words)
         self._process = subprocess.Popen(command, stdin=terminal, stdout=terminal, stderr=terminal)
         os.close(terminal)
 
