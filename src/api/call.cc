@@ -75,6 +75,7 @@ ClusterRef Call::ref() const {
 director::RecordPtr Call::cluster() {
   director::RecordPtr record = director::require_cluster(backend.store, ref());
   audit.set_project(record->cluster.project());
+  audit.set_target(record->ref().name);
   return record;
 }
 

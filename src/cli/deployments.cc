@@ -4,6 +4,7 @@
 
 #include "cli/client.h"
 #include "cli/output.h"
+#include "cli/plan_text.h"
 #include "formats/blueprint/groups.h"
 
 namespace hostler::cli {
@@ -39,7 +40,7 @@ bool fit_to_deployment(ClusterFile& file, const Options& options) {
   }
 
   if (!blueprint::choose_groups(file, stored, flags)) {
-    for (const std::string& note : file.notes) remark("Note: " + note);
+    for (const std::string& note : file.notes) remark(note_text(note));
     fmt::print("Nothing to deploy yet.\n");
     return false;
   }

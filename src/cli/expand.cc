@@ -4,6 +4,7 @@
 #include "api/identity.h"
 #include "base/error.h"
 #include "cli/output.h"
+#include "cli/plan_text.h"
 #include "formats/blueprint/groups.h"
 #include "formats/print.h"
 #include "spec/resolve.h"
@@ -37,7 +38,7 @@ int expand(const Options& options) {
   } else {
     write_out(options.out, text);
   }
-  for (const std::string& note : merge_notes(file.notes, resolution.notes)) remark("Note: " + note);
+  for (const std::string& note : merge_notes(file.notes, resolution.notes)) remark(note_text(note));
   return 0;
 }
 

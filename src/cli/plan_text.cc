@@ -52,6 +52,11 @@ std::string price_text(const api::Price& price) {
 
 }  // namespace
 
+std::string note_text(const std::string& note) {
+  constexpr std::string_view kMark = "warning: ";
+  return note.starts_with(kMark) ? "Warning: " + note.substr(kMark.size()) : "Note: " + note;
+}
+
 std::string scope_text(const std::string& project, const std::string& location) {
   return project == kDefaultProject ? "" : fmt::format(", in {}/{}", project, location);
 }
@@ -76,7 +81,7 @@ std::string plan_text(const api::Plan& plan) {
         fmt::format("Price an hour: {}{}\n", after, before.empty() || before == after ? "" : " (was " + before + ")");
   }
   for (const std::string& warning : plan.warnings()) text += fmt::format("Warning: {}\n", warning);
-  for (const std::string& note : plan.notes()) text += fmt::format("Note: {}\n", note);
+  for (const std::string& note : plan.notes()) text += note_text(note) + "\n";
   return text;
 }
 

@@ -119,7 +119,7 @@ TEST(CreateFlags, ASlurmConfFile) {
   EXPECT_TRUE(slurm.node_sets(1).config().empty());
   EXPECT_THAT(slurm.partitions(0).config(), ElementsAre(Pair("MaxTime", "5")));
 
-  file_with("slurm.conf", "\nClusterName=other\n");
+  file_with("slurm.conf", "# Old line ends.\rClusterName=other\r");
   EXPECT_THAT([&] { lab_with(words); }, ThrowsMessage<Error>(HasSubstr("slurm.conf:2: ClusterName: hostler sets")));
   file_with("slurm.conf", "NodeName=other Weight=1\n");
   EXPECT_THAT([&] { lab_with(words); }, ThrowsMessage<Error>(HasSubstr("slurm.conf:1: NodeName \"other\" is not")));

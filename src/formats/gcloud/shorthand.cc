@@ -98,10 +98,6 @@ bool is_document(std::string_view text) {
   return (text.starts_with('{') || text.starts_with('[')) && mark != kNone && text[mark] == ':';
 }
 
-bool names_document(std::string_view text) {
-  return (text.ends_with(".json") || text.ends_with(".yaml") || text.ends_with(".yml")) && text.find('=') == kNone;
-}
-
 NodePtr with_document_read(const NodePtr& value) {
   if (value->kind != Node::Kind::kScalar) return value;
   const std::string text(trim(value->text));
@@ -163,6 +159,11 @@ Strings as_texts(const NodePtr& value) {
     texts.push_back(item->text);
   }
   return texts;
+}
+
+bool names_document(std::string_view text) {
+  const std::string extension = lower(fs::path(text).extension().string());
+  return (extension == ".json" || extension == ".yaml" || extension == ".yml") && text.find('=') == kNone;
 }
 
 bool is_structured(std::string_view text) {

@@ -25,6 +25,8 @@ std::vector<NodePtr> as_mappings(const NodePtr& value);
 // From `[a,b]`, `a,b` or JSON.
 Strings as_texts(const NodePtr& value);
 
+// By its ending, in any letter case.
+bool names_document(std::string_view text);
 // Whether the text has keys or names a file, where a plain name could stand as well.
 bool is_structured(std::string_view text);
 // A file that a flag names: UTF-8 text of at most 10 MB, without a byte order mark.

@@ -183,8 +183,7 @@ void read_flags(Draft& draft) {
 
 // Paths with commas, or a file that holds them as a text or a list.
 std::string read_mask(const std::string& given) {
-  const bool is_file = given.ends_with(".json") || given.ends_with(".yaml");
-  return join(as_texts(is_file ? parse_document(read_named_file(given), given) : text_node(given)), ",");
+  return join(as_texts(names_document(given) ? parse_document(read_named_file(given), given) : text_node(given)), ",");
 }
 
 void read_patch(Draft& draft) {
