@@ -21,11 +21,9 @@ bool is_json(std::string_view text) {
 }  // namespace
 
 NodePtr parse_document(std::string_view text, const std::string& file) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.size() > kLargestDocument) throw Error(ErrorKind::kInvalid, file + ": the file is larger than 10 MB");
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   // YAML counts a lone CR as a line end, and yaml-cpp does not.
-  const std::string lines = replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
+  const std::string lines = with_unix_line_ends(without_byte_order_mark(text));
   text = lines;
 
   TreeBuilder builder(file);

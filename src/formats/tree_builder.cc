@@ -7,12 +7,22 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace hostler {
 
 size_t clean_prefix(std::string_view text) {
   const size_t valid = google::protobuf::internal::UTF8SpnStructurallyValid({text.data(), text.size()});
   return std::min(valid, text.find('\0'));
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
+}
+
+std::string with_unix_line_ends(std::string_view text) {
+  return replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
 }
 
 void TreeBuilder::refuse(int line, std::string_view message) const {

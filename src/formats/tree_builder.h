@@ -70,6 +70,9 @@ class TreeBuilder {
 
 // The length of the longest start of the text that is valid UTF-8 without a NUL.
 size_t clean_prefix(std::string_view text);
+std::string_view without_byte_order_mark(std::string_view text);
+// A lone CR is a line end too.
+std::string with_unix_line_ends(std::string_view text);
 
 void parse_json_events(std::string_view text, TreeBuilder& builder);
 void parse_yaml_events(std::string_view text, TreeBuilder& builder);

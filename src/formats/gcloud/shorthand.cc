@@ -172,7 +172,6 @@ bool is_structured(std::string_view text) {
 }
 
 std::string read_named_file(const std::string& path) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   std::string text;
   try {
     text = read_file(path, kLargestDocument + 1);
@@ -181,7 +180,7 @@ std::string read_named_file(const std::string& path) {
   }
   if (text.size() > kLargestDocument) refuse(path + " is larger than 10 MB");
   if (clean_prefix(text) < text.size()) refuse(path + " is not UTF-8 text");
-  return text.starts_with(kByteOrderMark) ? text.substr(kByteOrderMark.size()) : text;
+  return std::string(without_byte_order_mark(text));
 }
 
 }  // namespace hostler::gcloud

@@ -5,6 +5,7 @@
 #include "formats/gcloud/draft.h"
 #include "formats/gcloud/shorthand.h"
 #include "formats/gcloud/slurm_config.h"
+#include "formats/tree_builder.h"
 #include "spec/checker.h"
 
 namespace hostler::gcloud {
@@ -120,7 +121,7 @@ void replace_config_from_file(const std::string& path, model::Cluster& spec, Sou
   for (model::SlurmPartition& partition : *slurm.mutable_partitions()) partition.clear_config();
 
   ConfReader reader(path, spec, sources);
-  const Strings lines = split(replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n") + "\n", '\n');
+  const Strings lines = split(with_unix_line_ends(text) + "\n", '\n');
   std::string whole;
   size_t first = 0;
   for (size_t i = 0; i < lines.size(); ++i) {
