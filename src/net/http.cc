@@ -199,6 +199,7 @@ HttpResponse send_http(Stream& stream, const HttpRequest& request, Duration limi
   wire.set(http::field::host, request.host);
   wire.set(http::field::content_type, "application/json");
   if (!request.bearer_token.empty()) wire.set(http::field::authorization, "Bearer " + request.bearer_token);
+  for (const auto& [name, value] : request.headers) wire.set(name, value);
   wire.prepare_payload();
 
   stream.set_deadline(limit);

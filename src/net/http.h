@@ -22,6 +22,7 @@ struct HttpRequest {
   std::string bearer_token;
   // Set by a client.
   std::string host = "localhost";
+  std::map<std::string, std::string> headers;
 };
 
 struct HttpResponse {
