@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/crypto.h"
 #include "base/text.h"
+#include "proto/steward.pb.h"
 #include "spec/defaults.h"
 
 namespace hostler {
@@ -15,11 +17,61 @@ std::string node_name(const resolved::Cluster& cluster, const resolved::MachineG
   return fmt::format("{}-{}-{}", cluster.name(), node_set.id(), index);
 }
 
+std::vector<MachineSlot> host_slots(const resolved::Cluster& cluster) {
+  std::vector<MachineSlot> slots;
+  std::map<std::string, size_t> places;
+  const auto add = [&](const resolved::MachineGroup& group, const resolved::Host& host, rpc::Role role, bool held) {
+    const auto [place, is_new] = places.try_emplace(host_name(host), slots.size());
+    if (is_new) slots.push_back({.name = place->first, .role = role, .group = &group, .host = &host});
+    MachineSlot& slot = slots[place->second];
+    (role == slot.role ? slot.group : role == rpc::LOGIN ? slot.also_login : slot.also_compute) = &group;
+    if (!held) return;
+    slot.held = true;
+    slot.host = &host;
+  };
+  for (const auto& host : cluster.controller().hosts()) add(cluster.controller(), host, rpc::CONTROLLER, false);
+  for (const auto& host : cluster.login().hosts()) add(cluster.login(), host, rpc::LOGIN, false);
+  for (const auto& node_set : cluster.node_sets()) {
+    for (const auto& host : node_set.hosts()) add(node_set, host, rpc::COMPUTE, false);
+  }
+  for (const auto& held : cluster.held_nodes()) {
+    const std::set<std::string> names(held.names().begin(), held.names().end());
+    for (const auto& host : held.group().hosts()) {
+      if (names.contains(host_name(host))) add(held.group(), host, rpc::COMPUTE, true);
+    }
+  }
+  return slots;
+}
+
 }  // namespace
 
-std::string controller_name(const resolved::Cluster& cluster) { return cluster.name() + "-controller"; }
+std::vector<const resolved::MachineGroup*> MachineSlot::groups() const {
+  std::vector all{group, also_login, also_compute};
+  std::erase(all, nullptr);
+  return all;
+}
+
+std::string host_name(const resolved::Host& host) {
+  return host.name().empty() ? host.destination().substr(host.destination().rfind('@') + 1) : host.name();
+}
+
+std::string controller_name(const resolved::Cluster& cluster) {
+  if (!cluster.controller().hosts().empty()) return host_name(cluster.controller().hosts(0));
+  return cluster.name() + "-controller";
+}
+
+bool has_role(const rpc::Node& node, rpc::Role role) {
+  return node.role() == role || std::ranges::count(node.other_roles(), role) > 0;
+}
+
+bool in_partition(const MachineSlot& slot, const resolved::Partition& partition) {
+  if (!slot.computes()) return false;
+  if (partition.chooses_nodes()) return std::ranges::count(partition.nodes(), slot.name) > 0;
+  return std::ranges::count(partition.node_set_ids(), slot.node_set()->id()) > 0;
+}
 
 std::string login_name(const resolved::Cluster& cluster, int index) {
+  if (index < cluster.login().hosts_size()) return host_name(cluster.login().hosts(index));
   return fmt::format("{}-login-{:03}", cluster.name(), index + 1);
 }
 
@@ -33,6 +85,7 @@ std::string describe_machine(const resolved::MachineGroup& group) {
 int partition_size(const resolved::Cluster& cluster, const std::string& id) {
   const auto partition = std::ranges::find(cluster.partitions(), id, &resolved::Partition::id);
   if (partition == cluster.partitions().end()) return 0;
+  if (partition->chooses_nodes()) return partition->nodes_size();
   int size = 0;
   for (const auto& set : cluster.node_sets()) {
     if (std::ranges::count(partition->node_set_ids(), set.id()) > 0) size += set.static_count() + set.dynamic_count();
@@ -80,11 +133,21 @@ std::string machine_revision(const resolved::MachineGroup& group) {
                      fingerprint(software + "\n" + startup_text(group)));
 }
 
+std::string machine_revision(const MachineSlot& slot) {
+  if (slot.host == nullptr) return machine_revision(*slot.group);
+  std::string scripts;
+  for (const resolved::MachineGroup* group : slot.groups()) {
+    if (const std::string text = startup_text(*group); !text.empty()) scripts += fingerprint(text);
+  }
+  return "host/" + fingerprint(scripts);
+}
+
 bool same_shape(std::string_view revision, std::string_view other) {
   return revision.substr(0, revision.find('/')) == other.substr(0, other.find('/'));
 }
 
 std::vector<MachineSlot> machine_slots(const resolved::Cluster& cluster) {
+  if (!cluster.controller().hosts().empty()) return host_slots(cluster);
   std::vector<MachineSlot> slots{{controller_name(cluster), rpc::CONTROLLER, &cluster.controller()}};
   for (int i = 0; i < cluster.login().static_count(); ++i) {
     slots.push_back({login_name(cluster, i), rpc::LOGIN, &cluster.login()});
