@@ -5,6 +5,7 @@
 #include "api/call.h"
 #include "api/google/views.h"
 #include "api/server.h"
+#include "base/caller.h"
 #include "base/json.h"
 
 namespace hostler::api {
@@ -72,6 +73,14 @@ const Route& admit(Call& call, const std::string& address) {
   return *route;
 }
 
+// A team's director acts with its own credentials, whoever asks.
+Caller caller_of(const HttpRequest& request, const Backend& backend) {
+  if (request.caller.empty()) return current_caller();
+  Caller caller = Caller::parse(request.caller);
+  if (backend.team) caller.variables = current_caller().variables;
+  return caller;
+}
+
 void audit(Call& call, const std::string& address, int status) {
   call.audit.set_token_id(call.caller.id());
   call.audit.set_caller(call.caller.name());
@@ -93,6 +102,7 @@ std::optional<HttpResponse> answer(const HttpRequest& request, Backend& backend,
   try {
     const Route& route = admit(call, address);
     if (!with_body) return std::nullopt;
+    const CallerScope scope(caller_of(request, call.backend));
     HttpResponse response = route.handle(call);
     if (changes()) audit(call, address, response.status);
     return response;

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "api/server.h"
+#include "base/caller.h"
 #include "base/crypto.h"
 #include "base/process.h"
 #include "net/socket.h"
@@ -62,12 +63,17 @@ Stream Client::connect() const {
   if (remote_) return remote_->connect();
   // A director outlives an upgrade for as long as it has clusters.
   static std::once_flag checked;
-  std::call_once(checked, [&] { api::stop_director_if(home_, [](const std::string& name) { return name.empty(); }); });
+  std::call_once(checked, [&] {
+    api::stop_director_if(
+        home_, [](const std::string& name) { return name != api::kTeamServerName && name < api::kOnDemandServerName; });
+  });
 
   Fd connection = connect_unix(home_.socket());
   if (connection) return Stream(std::move(connection));
   home_.create();
-  Process director = Process::spawn_logged({.argv = {own_program(), "internal", "director", home_.path}}, home_.log());
+  Process director = Process::spawn_logged(
+      {.argv = {own_program(), "internal", "director", home_.path}, .env = current_caller().assignments()},
+      home_.log());
   // One that ends well has found another director, started at the same moment.
   poll_until(30s, [&] {
     connection = connect_unix(home_.socket());
@@ -86,6 +92,7 @@ HttpRequest Client::addressed(HttpRequest request) const {
   if (request.path == "deployments" || (request.method == "DELETE" && request.path.starts_with("clusters")))
     request.query["requestId"] = new_request_id();
   request.path = (remote_ ? remote_->base_path : "") + "/hostler/v1/" + request.path;
+  request.caller = (remote_ ? Caller{.sudo_password = current_caller().sudo_password} : current_caller()).serialise();
   if (!remote_) return request;
   request.host = remote_->endpoint.text();
   request.bearer_token = remote_->token;

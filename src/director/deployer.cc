@@ -7,6 +7,7 @@
 #include "director/plan.h"
 #include "director/steward_client.h"
 #include "slurm/installation.h"
+#include "spec/defaults.h"
 #include "spec/google_rules.h"
 #include "spec/machines.h"
 #include "spec/resolve.h"
@@ -60,10 +61,9 @@ api::Operation asked_for(const std::string& verb, const Origin& origin) {
   return operation;
 }
 
-// The uid and the generation stay for now, so that the two can be compared.
+// The generation stays for now, so that the two can be compared.
 void inherit(const stored::Cluster& before, stored::Cluster& after) {
   resolved::Cluster& cluster = *after.mutable_resolved();
-  cluster.set_uid(before.resolved().uid());
   cluster.set_generation(before.resolved().generation());
   *after.mutable_create_time() = before.create_time();
   *after.mutable_update_time() = before.update_time();
@@ -121,7 +121,7 @@ void Deployer::require_prerequisites(const resolved::Cluster& cluster) const {
 
 api::Plan Deployer::plan_update(const stored::Cluster& before, const stored::Cluster& after) const {
   require_changeable(before.resolved(), after.resolved());
-  const StewardClient steward(make_provider(before.resolved(), site_)->steward_socket(), 3s);
+  const StewardClient steward(make_provider(before.resolved(), site_), 3s);
   resolved::Cluster running = before.resolved();
   rpc::JobList jobs;
   Strings warnings;
@@ -222,6 +222,14 @@ api::DeployReply Deployer::deploy_locked(const api::DeployRequest& request, cons
   *after.mutable_spec() = request.cluster();
   *after.mutable_resolved() = std::move(resolution.cluster);
   after.mutable_resolved()->set_no_drain(request.no_drain());
+  if (record) {
+    // Before the survey, which may take long and would misjudge another provider's cluster.
+    require_same_provider(before->resolved(), after.resolved());
+    after.mutable_resolved()->set_uid(record->uid());
+  }
+  const Survey found =
+      survey(*after.mutable_resolved(),
+             {request.cluster(), record ? &before->resolved() : nullptr, request.replace_slurm()}, site_);
   if (record) inherit(*before, after);
 
   api::DeployReply reply;
@@ -229,8 +237,12 @@ api::DeployReply Deployer::deploy_locked(const api::DeployRequest& request, cons
   plan = record ? plan_update(*before, after) : make_plan(nullptr, after.resolved(), {});
   plan.set_project(ref.project);
   plan.set_location(ref.location);
+  for (const api::Change& change : found.changes) *plan.add_changes() = change;
+  for (const std::string& warning : found.warnings) plan.add_warnings(warning);
+  for (const std::string& note : found.notes) plan.add_notes(note);
   for (const std::string& note : new_notes(resolution.notes, before)) plan.add_notes(note);
-  if (!record && after.resolved().prefer_slurm_auth()) note_auth_fallback(plan);
+  if (!record && after.resolved().provider() == kLocalProvider && after.resolved().prefer_slurm_auth())
+    note_auth_fallback(plan);
   if (!record && !store_.find({.name = ref.name}).empty())
     plan.add_notes("another cluster has this name, so commands may need --project and --location to tell them apart");
   if (request.dry_run()) return reply;

@@ -3,9 +3,7 @@
 #include <fmt/core.h>
 #include <google/protobuf/util/time_util.h>
 
-#include "base/machine_layout.h"
 #include "director/views.h"
-#include "net/socket.h"
 #include "spec/machines.h"
 
 namespace hostler::director {
@@ -54,7 +52,7 @@ rpc::ClusterStatus full_status(const StewardClient& steward) {
 }  // namespace
 
 StewardClient Inspector::steward_of(const stored::Cluster& cluster, Duration patience) const {
-  return {make_provider(cluster.resolved(), site_)->steward_socket(), patience};
+  return {make_provider(cluster.resolved(), site_), patience};
 }
 
 const stored::Cluster& Inspector::awake(const Record& record) {
@@ -89,7 +87,12 @@ api::Cluster Inspector::describe(const Record& record, bool live) {
 }
 
 bool Inspector::answers(const Record& record) const {
-  return static_cast<bool>(connect_unix(make_provider(record.cluster.resolved(), site_)->steward_socket()));
+  try {
+    steward_of(record.cluster, 0ms).status();
+  } catch (const Error&) {
+    return false;
+  }
+  return true;
 }
 
 api::NodeList Inspector::nodes(const Record& record, const std::string& known_version) {
@@ -140,7 +143,7 @@ rpc::LogList Inspector::logs(const Record& record, rpc::LogsRequest request) {
   rpc::Log& console = *list.add_logs();
   console.set_node(controller);
   console.set_unit("agent");
-  console.set_text(make_provider(cluster.resolved(), site_)->read_console(controller));
+  console.set_text(make_provider(cluster.resolved(), site_)->controller_console());
   return list;
 }
 
@@ -201,13 +204,13 @@ Fd Inspector::connect_ssh(const Record& record, const std::string& node) {
   // Its sshd, or the holder, may be restarting.
   const auto connects = [&] {
     try {
-      connection = provider->connect(machine, layout::kSshPort);
+      connection = provider->connect_ssh(machine);
     } catch (const Error&) {
       return false;
     }
     return true;
   };
-  return poll_until(5s, connects) ? std::move(connection) : provider->connect(machine, layout::kSshPort);
+  return poll_until(5s, connects) ? std::move(connection) : provider->connect_ssh(machine);
 }
 
 api::FindingList Inspector::check_machine() const {

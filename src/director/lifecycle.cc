@@ -24,49 +24,45 @@ void throw_if_failed(const rpc::Node& node, const std::string& cluster) {
 
 class BringUp {
  public:
-  BringUp(stored::Cluster record, Provider& provider, Store& store, Progress& progress)
-      : record_(std::move(record)), provider_(provider), store_(store), progress_(progress) {}
+  BringUp(stored::Cluster record, const std::shared_ptr<Provider>& provider, Store& store, Progress& progress)
+      : record_(std::move(record)), provider_(*provider), store_(store), progress_(progress), steward_(provider, 10s) {}
 
-  void run() {
-    std::vector<Progress::Task> tasks{{"network", "Network", [this] { provider_.create_network(); }}};
-    for (const resolved::Storage& storage : cluster_.storage()) {
-      tasks.push_back({"storage/" + storage.id(), "Storage " + storage.id(),
-                       [this, &storage] { provider_.create_storage(storage); }});
-    }
-    tasks.push_back({"controller", "Controller", [this] { start_controller(); }});
-    tasks.push_back({"slurm", "Slurm", [this] { await_slurm(); }});
-    tasks.push_back(
-        {"login", cluster_.login().static_count() == 1 ? "Login node" : "Login nodes", [this] { await_login(); }});
-    if (!record_.dropped_storage().empty())
-      tasks.push_back({"drop-storage", "Dropped storage", [this] { drop_storage(); }});
-    progress_.perform(tasks);
+  std::vector<Step> steps() {
+    std::vector<Step> steps =
+        provider_.steps({.apply = [this](const resolved::Cluster& cluster) { apply(cluster); },
+                         .enrol = [this](const std::string& host) { return steward_.enrol(host); },
+                         .status = [this] { return steward_.status(); }});
+    steps.push_back({"slurm", "Slurm", {kControllerStep}, [this](const Report& report) { await_slurm(report); }});
+    const auto add_last = [&](const char* id, const char* title, void (BringUp::*perform)(const Report&)) {
+      Step last{id, title, {}, [this, perform](const Report& report) { (this->*perform)(report); }};
+      for (const Step& step : steps) last.after.push_back(step.id);
+      steps.push_back(std::move(last));
+    };
+    add_last("login", cluster_.login().static_count() == 1 ? "Login node" : "Login nodes", &BringUp::await_login);
+    if (!record_.dropped_hosts().empty()) add_last("drop-hosts", "Dropped hosts", &BringUp::drop_hosts);
+    if (!record_.dropped_storage().empty()) add_last("drop-storage", "Dropped storage", &BringUp::drop_storage);
+    return steps;
   }
 
  private:
-  void start_controller() {
-    rpc::MachineRequest request;
-    request.set_name(controller_name(cluster_));
-    request.set_role(rpc::CONTROLLER);
-    request.set_address(machine_address(0));
-    *request.mutable_mounts() = machine_mounts(cluster_.controller());
-    provider_.create_machine(request);
+  void apply(const resolved::Cluster& cluster) {
     try {
-      steward_.apply(cluster_);
+      steward_.apply(cluster);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kTransient) throw;
       throw Error(error.kind(), fmt::format("{}. The controller last said:\n{}", error.what(),
-                                            indent(last_lines(provider_.read_console(request.name()), 8), "    ")));
+                                            indent(last_lines(provider_.controller_console(), 8), "    ")));
     }
   }
 
-  void await(std::chrono::seconds limit, const Awaited& awaited) {
+  void await(const Report& report, std::chrono::seconds limit, const Awaited& awaited) {
     const auto deadline = Clock::now() + limit;
     for (rpc::ClusterStatus status = steward_.status();; status = steward_.status(status.version())) {
       if (!status.problem().empty())
         throw Error(ErrorKind::kFailed, status.problem(), "Mend the cause and deploy again.");
       const std::string detail = status.nodes().empty() ? "starting the steward" : awaited(status);
       if (detail.empty()) return;
-      progress_.report(detail);
+      report(detail);
       if (Clock::now() > deadline) {
         throw Error(ErrorKind::kFailed, fmt::format("after {}, still: {}", format_duration(limit.count()), detail),
                     fmt::format("See `hostler logs {}`.", cluster_.name()));
@@ -74,8 +70,8 @@ class BringUp {
     }
   }
 
-  void await_slurm() {
-    await(std::chrono::seconds(slurm::boot_limit_seconds(cluster_.controller())),
+  void await_slurm(const Report& report) {
+    await(report, std::chrono::seconds(slurm::boot_limit_seconds(cluster_.controller())),
           [this](const rpc::ClusterStatus& status) {
             const rpc::Node& controller = status.nodes(0);
             if (status.generation() != cluster_.generation()) return std::string("draining what goes");
@@ -89,9 +85,9 @@ class BringUp {
           });
   }
 
-  void await_login() {
+  void await_login(const Report& report) {
     // The steward's own limit, which names the cause, comes first.
-    await(std::chrono::seconds(slurm::boot_limit_seconds(cluster_.login())) + 1min,
+    await(report, std::chrono::seconds(slurm::boot_limit_seconds(cluster_.login())) + 1min,
           [this](const rpc::ClusterStatus& status) {
             std::string detail;
             for (const rpc::Node& node : status.nodes()) {
@@ -104,9 +100,36 @@ class BringUp {
           });
   }
 
-  void drop_storage() {
+  // Each goes as soon as its own jobs have ended. One that cannot be reached is tried again by the next deploy.
+  void drop_hosts(const Report& report) {
+    std::vector<resolved::Host> waiting(record_.dropped_hosts().begin(), record_.dropped_hosts().end());
+    await(report, std::chrono::days(365), [&](const rpc::ClusterStatus& status) {
+      std::erase_if(waiting, [&](const resolved::Host& host) {
+        if (std::ranges::count(status.nodes(), host.name(), &rpc::Node::name) > 0) return false;
+        release(host);
+        return true;
+      });
+      return waiting.empty() ? std::string() : fmt::format("waiting for the jobs on {}", waiting.front().name());
+    });
+  }
+
+  void release(const resolved::Host& host) {
+    try {
+      provider_.release_host(host);
+    } catch (const Error& error) {
+      return progress_.add_note(
+          fmt::format("{} has left the cluster, and still has hostler's files: {}. The next deploy tries again.",
+                      host.name(), error.what()));
+    }
+    store_.edit_cluster(cluster_.uid(), [&](stored::Cluster& now) {
+      auto& hosts = *now.mutable_dropped_hosts();
+      hosts.erase(std::ranges::remove(hosts, host.name(), &resolved::Host::name).begin(), hosts.end());
+    });
+  }
+
+  void drop_storage(const Report& report) {
     // A job may run for long, and a later deploy overtakes this one.
-    await(std::chrono::days(365), [this](const rpc::ClusterStatus& status) {
+    await(report, std::chrono::days(365), [this](const rpc::ClusterStatus& status) {
       for (const rpc::Node& node : status.nodes()) {
         if (!node.dynamic()) throw_if_failed(node, cluster_.name());
       }
@@ -126,18 +149,19 @@ class BringUp {
   Store& store_;
   Progress& progress_;
   bool settings_tried_ = false;
-  StewardClient steward_{provider_.steward_socket(), 10s};
+  StewardClient steward_;
 };
 
 }  // namespace
 
-void bring_up(stored::Cluster cluster, Provider& provider, Store& store, Progress& progress) {
-  BringUp(std::move(cluster), provider, store, progress).run();
+void bring_up(stored::Cluster cluster, const std::shared_ptr<Provider>& provider, Store& store, Progress& progress) {
+  BringUp bring_up(std::move(cluster), provider, store, progress);
+  progress.perform(bring_up.steps());
 }
 
 void tear_down(Provider& provider, Progress& progress) {
-  progress.perform({{"destroy", "Machines and storage", [&] {
-                       for (const std::string& note : provider.destroy(progress.now().keep_storage()))
+  progress.perform({{"destroy", "Machines and storage", {}, [&](const Report& report) {
+                       for (const std::string& note : provider.destroy(progress.now().keep_storage(), report))
                          progress.add_note(note);
                      }}});
 }

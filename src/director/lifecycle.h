@@ -8,7 +8,7 @@
 namespace hostler::director {
 
 // Creates, updates, restarts or confirms the cluster: whatever it takes for a login node to take logins.
-void bring_up(stored::Cluster cluster, Provider& provider, Store& store, Progress& progress);
+void bring_up(stored::Cluster cluster, const std::shared_ptr<Provider>& provider, Store& store, Progress& progress);
 void tear_down(Provider& provider, Progress& progress);
 
 }  // namespace hostler::director

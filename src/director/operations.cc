@@ -2,30 +2,18 @@
 
 #include <thread>
 
+#include "base/caller.h"
 #include "base/crypto.h"
 #include "base/json.h"
 #include "base/log.h"
 #include "director/effects.h"
 #include "director/lifecycle.h"
-#include "net/socket.h"
-#include "spec/machines.h"
 
 namespace hostler::director {
 namespace {
 
 constexpr size_t kMostUnderWay = 16;
 constexpr const char* kCancelledOnRequest = "the operation was cancelled";
-
-bool controller_runs(const resolved::Cluster& cluster, Provider& provider) {
-  if (connect_unix(provider.steward_socket())) return true;
-  try {
-    return std::ranges::any_of(provider.list_machines(), [&](const rpc::Machine& machine) {
-      return machine.running() && machine.name() == controller_name(cluster);
-    });
-  } catch (const Error&) {
-    return false;
-  }
-}
 
 // In Google's form, which sorts by time.
 std::string new_id(const google::protobuf::Timestamp& now) {
@@ -34,12 +22,12 @@ std::string new_id(const google::protobuf::Timestamp& now) {
 }
 
 void await_turn(const std::vector<std::shared_ptr<Progress>>& earlier, Progress& progress) {
-  const auto wait = [&] {
+  const auto wait = [&](const Report& report) {
     for (const auto& other : earlier) {
-      while (!other->await_done(50ms)) progress.report("waiting for the " + other->now().verb() + " to end");
+      while (!other->await_done(50ms)) report("waiting for the " + other->now().verb() + " to end");
     }
   };
-  if (!earlier.empty()) progress.perform({{"turn", "Earlier operations", wait}});
+  if (!earlier.empty()) progress.perform({{"turn", "Earlier operations", {}, wait}});
   progress.start();
 }
 
@@ -108,7 +96,9 @@ void Operations::launch(const stored::Cluster& cluster, const api::Operation& op
     const std::scoped_lock table(mutex_);
     queues_[operation.cluster_uid()].push_back({progress, previous});
   }
-  std::thread([this, cluster, progress, earlier = std::move(earlier), verb = operation.verb()] {
+  std::thread([this, cluster, progress, earlier = std::move(earlier), verb = operation.verb(),
+               caller = current_caller()] {
+    const CallerScope scope(caller);
     log("{}: {} begins", cluster.resolved().name(), verb);
     std::optional<Error> failure;
     try {
@@ -125,11 +115,11 @@ void Operations::launch(const stored::Cluster& cluster, const api::Operation& op
 
 void Operations::perform(const stored::Cluster& cluster, Progress& progress) {
   constexpr int kAttempts = 3;
-  const auto provider = make_provider(cluster.resolved(), site_);
+  const std::shared_ptr<Provider> provider = make_provider(cluster.resolved(), site_);
   for (int attempt = 1;; ++attempt) {
     try {
       if (progress.now().verb() == "delete") return tear_down(*provider, progress);
-      return bring_up(cluster, *provider, store_, progress);
+      return bring_up(cluster, provider, store_, progress);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kTransient || attempt == kAttempts) throw;
       log("{}: {}", cluster.resolved().name(), error.what());
@@ -145,7 +135,7 @@ bool Operations::needs_start(const Record& record) {
   const bool just_failed =
       last.verb() == "start" && last.has_error() && unix_seconds() < last.end_time().seconds() + kSecondsBetweenTries;
   if (unwanted || just_failed || !entries(record.uid()).empty()) return false;
-  return !controller_runs(record.cluster.resolved(), *make_provider(record.cluster.resolved(), site_));
+  return make_provider(record.cluster.resolved(), site_)->needs_start();
 }
 
 void Operations::revive(const Record& record, Duration patience) {

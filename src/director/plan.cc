@@ -17,6 +17,10 @@ namespace {
   throw Error(ErrorKind::kInvalid, message, hint);
 }
 
+std::string how_to_start_anew(const resolved::Cluster& cluster) {
+  return fmt::format("Use --name for a second cluster, or `hostler delete {} --keep-storage` first.", cluster.name());
+}
+
 void require_unprotected(const resolved::Storage& storage, std::string_view threat) {
   if (!storage.deletion_protection() || storage.existing()) return;
   const std::string& reason = storage.protection_reason();
@@ -90,14 +94,16 @@ void require_deletable(const resolved::Cluster& cluster) {
   for (const resolved::Storage& storage : cluster.storage()) require_unprotected(storage, cluster.name() + " has");
 }
 
+void require_same_provider(const resolved::Cluster& before, const resolved::Cluster& after) {
+  if (before.provider() == after.provider()) return;
+  refuse(fmt::format("{} runs on the provider {}, and cannot move to {}", before.name(), before.provider(),
+                     after.provider()),
+         how_to_start_anew(before));
+}
+
 void require_changeable(const resolved::Cluster& before, const resolved::Cluster& after) {
-  const std::string anew =
-      fmt::format("Use --name for a second cluster, or `hostler delete {} --keep-storage` first.", before.name());
-  if (before.provider() != after.provider()) {
-    refuse(fmt::format("{} runs on the provider {}, and cannot move to {}", before.name(), before.provider(),
-                       after.provider()),
-           anew);
-  }
+  require_same_provider(before, after);
+  const std::string anew = how_to_start_anew(before);
   if (before.prefer_slurm_auth() != after.prefer_slurm_auth()) {
     refuse("auth (a blueprint's enable_slurm_auth) is fixed when a cluster is made", anew);
   }

@@ -9,7 +9,8 @@ namespace hostler::director {
 // Whether the two need different generations.
 bool differs(const resolved::Cluster& before, const resolved::Cluster& after);
 
-// Throws kInvalid for a change to what is fixed when a cluster is made.
+// These throw kInvalid for a change to what is fixed when a cluster is made.
+void require_same_provider(const resolved::Cluster& before, const resolved::Cluster& after);
 void require_changeable(const resolved::Cluster& before, const resolved::Cluster& after);
 
 // `before` is null for a new cluster.

@@ -1,7 +1,10 @@
 #include "director/progress.h"
 
 #include <cmath>
+#include <future>
+#include <map>
 
+#include "base/caller.h"
 #include "base/json.h"
 #include "base/text.h"
 
@@ -29,38 +32,65 @@ void Progress::start() {
   started_ = true;
 }
 
-void Progress::perform(const std::vector<Task>& tasks) {
+void Progress::perform(const std::vector<Step>& steps) {
   edit([&](api::Operation& operation) {
+    failure_.reset();
     operation.clear_steps();
-    for (const Task& task : tasks) {
-      api::Step& step = *operation.add_steps();
-      step.set_id(task.id);
-      step.set_title(task.title);
-      step.set_state(api::Step::WAITING);
+    for (const Step& step : steps) {
+      api::Step& shown = *operation.add_steps();
+      shown.set_id(step.id);
+      shown.set_title(step.title);
+      shown.set_state(api::Step::WAITING);
     }
   });
-  for (current_step_ = 0; current_step_ < std::ssize(tasks); ++current_step_) {
-    report("");
+  std::map<std::string, std::shared_future<void>> begun;
+  for (int index = 0; index < std::ssize(steps); ++index) {
+    std::vector<std::shared_future<void>> earlier;
+    for (const std::string& id : steps[index].after) {
+      if (begun.contains(id)) earlier.push_back(begun[id]);
+    }
+    begun[steps[index].id] = std::async(std::launch::async, [&, index, earlier, caller = current_caller()] {
+      const CallerScope scope(caller);
+      for (const auto& other : earlier) other.wait();
+      perform_one(steps[index], index);
+    });
+  }
+  for (const auto& [id, step] : begun) step.wait();
+  if (failure_) throw Error(*failure_);
+}
+
+void Progress::perform_one(const Step& step, int index) {
+  try {
+    report(index, "");
     const auto start = Clock::now();
-    edit([&](api::Operation& operation) { operation.mutable_steps(current_step_)->set_state(api::Step::IN_PROGRESS); });
-    tasks[current_step_].perform();
+    edit([&](api::Operation& operation) { operation.mutable_steps(index)->set_state(api::Step::IN_PROGRESS); });
+    step.perform([this, index](const std::string& detail) { report(index, detail); });
     edit([&](api::Operation& operation) {
-      api::Step& step = *operation.mutable_steps(current_step_);
-      step.set_state(api::Step::DONE);
-      step.clear_detail();
-      step.set_seconds(std::round(seconds_since(start) * 1000) / 1000);
+      api::Step& shown = *operation.mutable_steps(index);
+      shown.set_state(api::Step::DONE);
+      shown.clear_detail();
+      shown.set_seconds(std::round(seconds_since(start) * 1000) / 1000);
+    });
+  } catch (const std::exception& thrown) {
+    const Error error = Error::from(thrown);
+    edit([&](api::Operation& operation) {
+      // One that only gave way to another's failure has not failed itself.
+      if (failure_ && error.kind() == ErrorKind::kCancelled)
+        operation.mutable_steps(index)->set_state(api::Step::WAITING);
+      if (!failure_) failure_ = error;
     });
   }
 }
 
-void Progress::report(const std::string& detail) {
+void Progress::report(int index, const std::string& detail) {
   {
     const std::scoped_lock lock(mutex_);
     if (!cancellation_.empty()) throw Error(ErrorKind::kCancelled, cancellation_);
+    if (failure_) throw Error(ErrorKind::kCancelled, "another step has failed");
     if (started_ && !detail.empty() && !impatience_.empty()) throw Error(ErrorKind::kCancelled, impatience_);
-    if (operation_.steps(current_step_).detail() == detail) return;
+    if (operation_.steps(index).detail() == detail) return;
   }
-  edit([&](api::Operation& operation) { operation.mutable_steps(current_step_)->set_detail(detail); });
+  edit([&](api::Operation& operation) { operation.mutable_steps(index)->set_detail(detail); });
 }
 
 void Progress::add_note(const std::string& note) {

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/time.h"
 #include "proto/api.pb.h"
+#include "providers/step.h"
 
 namespace hostler::director {
 
@@ -18,20 +19,12 @@ api::Status to_status(const Error& error);
 // An operation under way, as its thread reports it and its watchers see it.
 class Progress {
  public:
-  struct Task {
-    std::string id;
-    std::string title;
-    std::function<void()> perform;
-  };
-
   explicit Progress(api::Operation operation) : operation_(std::move(operation)) {}
 
   // For the operation's thread. Its turn has come: it can no longer be withdrawn.
   void start();
-  // Performs the tasks in order, as the operation's steps.
-  void perform(const std::vector<Task>& tasks);
-  // What the current step is doing. Throws kCancelled if the operation was overtaken.
-  void report(const std::string& detail);
+  // Performs each step once those before it are done. Throws the first failure, when all that had begun have ended.
+  void perform(const std::vector<Step>& steps);
   void add_note(const std::string& note);
   // `store` sees the outcome before any watcher does.
   void finish(const std::optional<Error>& error, const std::function<void(const api::Operation&)>& store);
@@ -51,11 +44,13 @@ class Progress {
 
  private:
   void edit(const std::function<void(api::Operation&)>& change);
+  void perform_one(const Step& step, int index);
+  void report(int index, const std::string& detail);
 
   std::mutex mutex_;
   std::condition_variable changed_;
   api::Operation operation_;
-  int current_step_ = 0;
+  std::optional<Error> failure_;
   bool started_ = false;
   std::string cancellation_;
   std::string impatience_;

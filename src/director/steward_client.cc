@@ -1,5 +1,7 @@
 #include "director/steward_client.h"
 
+#include <thread>
+
 #include "base/error.h"
 #include "net/rpc.h"
 #include "proto/steward.grpc.pb.h"
@@ -12,22 +14,31 @@ template <typename Method, typename Request>
 auto StewardClient::ask(Method method, const Request& request, Duration limit) const {
   const auto deadline = Clock::now() + patience_;
   while (true) {
-    poll_until(std::chrono::ceil<Duration>(deadline - Clock::now()),
-               [&] { return static_cast<bool>(connect_unix(socket_)); });
     try {
-      const UnixChannel channel(socket_, "the cluster's steward");
+      const fs::path socket = provider_->steward_socket();
+      poll_until(std::chrono::ceil<Duration>(deadline - Clock::now()),
+                 [&] { return static_cast<bool>(connect_unix(socket)); });
+      const UnixChannel channel(socket, "the cluster's steward");
       Stub stub(channel.get());
       return call(stub, method, request, limit);
     } catch (const Error& error) {
       // Every call is safe to repeat, so a steward that restarts meanwhile is asked again.
       if (error.kind() != ErrorKind::kTransient || Clock::now() >= deadline) throw;
     }
+    // A tunnel takes connections while nothing listens at its far end.
+    std::this_thread::sleep_for(50ms);
   }
 }
 
 void StewardClient::apply(const resolved::Cluster& cluster) const { ask(&Stub::Apply, cluster, 3min); }
 
 void StewardClient::check(const resolved::Cluster& cluster) const { ask(&Stub::Check, cluster, 3min); }
+
+std::string StewardClient::enrol(const std::string& host) const {
+  rpc::Enrolment request;
+  request.set_name(host);
+  return ask(&Stub::Enrol, request, 1min).credentials();
+}
 
 rpc::ClusterStatus StewardClient::status(const std::string& known_version) const {
   rpc::StatusRequest request;

@@ -5,16 +5,19 @@
 #include "base/files.h"
 #include "base/time.h"
 #include "proto/steward.pb.h"
+#include "providers/provider.h"
 
 namespace hostler::director {
 
 // Calls a cluster's steward. Throws kTransient if it has not answered within `patience`.
 class StewardClient {
  public:
-  StewardClient(fs::path socket, Duration patience) : socket_(std::move(socket)), patience_(patience) {}
+  StewardClient(std::shared_ptr<Provider> provider, Duration patience)
+      : provider_(std::move(provider)), patience_(patience) {}
 
   void apply(const resolved::Cluster& cluster) const;
   void check(const resolved::Cluster& cluster) const;
+  std::string enrol(const std::string& host) const;
   rpc::ClusterStatus status(const std::string& known_version = {}) const;
   // After another look at Slurm and the provider.
   rpc::ClusterStatus fresh_status() const;
@@ -29,7 +32,7 @@ class StewardClient {
   template <typename Method, typename Request>
   auto ask(Method method, const Request& request, Duration limit) const;
 
-  fs::path socket_;
+  std::shared_ptr<Provider> provider_;
   Duration patience_;
 };
 

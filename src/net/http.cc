@@ -30,6 +30,7 @@ constexpr Duration kIdleTime = 60s;
 constexpr int kHttp11 = 11;
 constexpr int kUnauthorized = 401;
 constexpr int kUnavailable = 503;
+constexpr const char* kCallerField = "Hostler-Caller";
 constexpr const char* kHandOverProtocol = "hostler-descriptor";
 constexpr const char* kRelayProtocol = "hostler-relay";
 
@@ -80,6 +81,7 @@ HttpRequest from_wire(const http::request<http::string_body>& wire) {
   const std::string_view authorization = wire[http::field::authorization];
   if (lower(authorization.substr(0, kScheme.size())) == kScheme)
     request.bearer_token = trim(authorization.substr(kScheme.size()));
+  request.caller = url_decode(wire[kCallerField]);
   if (mark == std::string::npos) return request;
   for (const std::string& pair : split_nonempty(replace_all(target.substr(mark + 1), "+", " "), '&')) {
     const size_t equals = pair.find('=');
@@ -200,6 +202,7 @@ HttpResponse send_http(Stream& stream, const HttpRequest& request, Duration limi
   wire.set(http::field::content_type, "application/json");
   if (!request.bearer_token.empty()) wire.set(http::field::authorization, "Bearer " + request.bearer_token);
   for (const auto& [name, value] : request.headers) wire.set(name, value);
+  if (!request.caller.empty()) wire.set(kCallerField, url_encode(request.caller));
   wire.prepare_payload();
 
   stream.set_deadline(limit);

@@ -23,6 +23,8 @@ struct HttpRequest {
   // Set by a client.
   std::string host = "localhost";
   std::map<std::string, std::string> headers;
+  // A serialised Caller, from hostler's own command line.
+  std::string caller;
 };
 
 struct HttpResponse {

@@ -3,7 +3,7 @@
 #include "base/crypto.h"
 #include "base/time.h"
 #include "base/user.h"
-#include "providers/provider.h"
+#include "providers/local/local_provider.h"
 #include "spec/sample_cluster.h"
 
 // What the director and the steward count on from every provider, tried on the real thing.
@@ -21,13 +21,13 @@ class ProviderContract : public testing::TestWithParam<const char*> {
     ASSERT_TRUE(program) << "HOSTLER_PROGRAM must name the built program";
     cluster_.set_provider(GetParam());
     cluster_.set_uid(random_hex(8));
-    provider_ = make_provider(cluster_, {home_.path(), *program});
+    provider_ = std::make_unique<local::LocalProvider>(cluster_, ProviderSite{home_.path(), *program});
     provider_->create_network();
     provider_->create_storage(cluster_.storage(0));
   }
 
   void TearDown() override {
-    if (provider_) provider_->destroy(false);
+    if (provider_) provider_->destroy(false, {});
   }
 
   rpc::MachineRequest request(const std::string& name, int number) const {
@@ -41,31 +41,31 @@ class ProviderContract : public testing::TestWithParam<const char*> {
 
   Strings listed() const {
     Strings names;
-    for (const rpc::Machine& machine : provider_->list_machines())
+    for (const rpc::Machine& machine : provider_->fleet().list_machines())
       names.push_back(machine.name() + (machine.running() ? "" : " (stopped)"));
     return names;
   }
 
   TemporaryFolder home_;
   resolved::Cluster cluster_ = sample_cluster("");
-  std::unique_ptr<Provider> provider_;
+  std::unique_ptr<local::LocalProvider> provider_;
 };
 
 TEST_P(ProviderContract, EveryStepIsSafeToRepeat) {
   for (int round = 0; round < 2; ++round) {
     provider_->create_network();
     provider_->create_storage(cluster_.storage(0));
-    provider_->create_machine(request("lab-a-0", 1));
-    provider_->create_machine(request("lab-a-1", 2));
+    provider_->fleet().create_machine(request("lab-a-0", 1));
+    provider_->fleet().create_machine(request("lab-a-1", 2));
     EXPECT_THAT(listed(), UnorderedElementsAre("lab-a-0", "lab-a-1"));
   }
   for (int round = 0; round < 2; ++round) {
-    provider_->delete_machine("lab-a-0");
+    provider_->fleet().delete_machine("lab-a-0");
     EXPECT_THAT(listed(), ElementsAre("lab-a-1"));
   }
   for (int round = 0; round < 2; ++round) {
-    provider_->destroy(false);
-    EXPECT_THAT(listed(), IsEmpty());
+    provider_->destroy(false, {});
+    EXPECT_THROW(listed(), Error);
     EXPECT_FALSE(fs::exists(provider_->storage_location(cluster_.storage(0))));
   }
 }
@@ -73,15 +73,15 @@ TEST_P(ProviderContract, EveryStepIsSafeToRepeat) {
 TEST_P(ProviderContract, HalfMadeMachineIsListedAndReplaced) {
   rpc::MachineRequest broken = request("lab-a-0", 1);
   broken.mutable_mounts(0)->set_storage_id("unknown");
-  EXPECT_THROW(provider_->create_machine(broken), Error);
+  EXPECT_THROW(provider_->fleet().create_machine(broken), Error);
   EXPECT_THAT(listed(), ElementsAre("lab-a-0 (stopped)"));
-  provider_->create_machine(request("lab-a-0", 1));
+  provider_->fleet().create_machine(request("lab-a-0", 1));
   EXPECT_THAT(listed(), ElementsAre("lab-a-0"));
 }
 
 TEST_P(ProviderContract, NameThatIsAPathIsInvalid) {
   try {
-    provider_->create_machine(request("../storage", 1));
+    provider_->fleet().create_machine(request("../storage", 1));
     FAIL();
   } catch (const Error& error) {
     EXPECT_EQ(error.kind(), ErrorKind::kInvalid);

@@ -1,10 +1,11 @@
 #include "providers/provider.h"
 
+#include <sys/utsname.h>
+
 #include "base/error.h"
-#include "base/machine_layout.h"
+#include "base/process.h"
 #include "providers/local/holder_client.h"
 #include "providers/local/local_provider.h"
-#include "providers/local/network.h"
 #include "providers/local/prerequisites.h"
 
 namespace hostler {
@@ -33,8 +34,16 @@ std::vector<api::Finding> check_provider(const resolved::Cluster* cluster, const
   return local::check_prerequisites(local::this_host(site), {.internet = cluster->internet(), .ansible = ansible});
 }
 
-std::unique_ptr<Fleet> make_fleet() { return std::make_unique<local::HolderClient>(layout::kFleetSocket); }
+Survey survey(resolved::Cluster& /*wanted*/, const SurveyRequest& /*request*/, const ProviderSite& /*site*/) {
+  return {};
+}
 
-std::string machine_address(int number) { return local::sandbox_address(number); }
+std::optional<fs::path> program_for(const std::string& architecture, const ProviderSite& site) {
+  utsname system{};
+  uname(&system);
+  if (architecture == replace_all(system.machine, "aarch64", "arm64")) return site.program;
+  fs::path sibling = own_program().parent_path() / ("hostler-" + architecture);
+  return fs::exists(sibling) ? std::optional(std::move(sibling)) : std::nullopt;
+}
 
 }  // namespace hostler

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -10,40 +11,48 @@
 #include "proto/api.pb.h"
 #include "proto/machine.pb.h"
 #include "proto/resolved.pb.h"
+#include "providers/fleet.h"
+#include "providers/step.h"
 
 namespace hostler {
 
-// One cluster's machines: the part of a provider that the steward gets.
-// Every method is safe to repeat, and to call from several threads for different machines.
-class Fleet {
- public:
-  virtual ~Fleet() = default;
-
-  // A running machine of this name is left as it is; a stopped one is replaced.
-  virtual void create_machine(const rpc::MachineRequest& request) = 0;
-  // Deleting one that is not there succeeds.
-  virtual void delete_machine(const std::string& name) = 0;
-  // Half-made and stopped ones too.
-  virtual std::vector<rpc::Machine> list_machines() = 0;
-  // The last lines that the machine's agent printed, for when it cannot be asked.
-  virtual std::string read_console(const std::string& name) = 0;
+// What a provider's steps may ask of the steward, once its controller runs. Each waits a moment for it to answer.
+struct StewardCalls {
+  std::function<void(const resolved::Cluster&)> apply;
+  // New credentials for a host.
+  std::function<std::string(const std::string& host)> enrol;
+  std::function<rpc::ClusterStatus()> status;
 };
 
-// Everything that one cluster has at a provider. A provider knows nothing of Slurm.
-class Provider : public Fleet {
+inline constexpr const char* kControllerStep = "controller";
+
+// Everything that one cluster has at a provider, as the director sees it. A provider knows nothing of Slurm's workings.
+// Making one costs nothing, and it acts with the credentials of the current_caller() at that moment.
+class Provider {
  public:
-  virtual void create_network() = 0;
-  virtual void create_storage(const resolved::Storage& storage) = 0;
+  virtual ~Provider() = default;
+
+  // All that the cluster needs but what its steward makes. kControllerStep ends with the steward holding the cluster.
+  // Google's routes show the steps "network" and "storage/ID" too.
+  virtual std::vector<Step> steps(const StewardCalls& steward) = 0;
+  // Whether the director is to run the steps again unasked, as after a reboot of its machine. Asked every 2 seconds.
+  virtual bool needs_start() { return false; }
+
+  // For what an update has dropped, once the steward no longer uses it.
   virtual void delete_storage(const resolved::Storage& storage) = 0;
-  // Where users find the data.
+  virtual void release_host(const resolved::Host& /*host*/) {}
+  // Where users find the data. It asks nobody.
   virtual std::string storage_location(const resolved::Storage& storage) = 0;
 
-  virtual Fd connect(const std::string& machine, uint16_t port) = 0;
-  // A Unix socket on this machine that leads to the steward.
+  // To the machine's sshd.
+  virtual Fd connect_ssh(const std::string& machine) = 0;
+  // A Unix socket on this machine that leads to the steward. Asked before each call, and may throw kTransient.
   virtual fs::path steward_socket() = 0;
+  // The last lines that the controller's agent printed, for when the steward cannot be asked.
+  virtual std::string controller_console() = 0;
 
-  // Stops the steward, then removes all that the cluster made. Returns notes on the storage kept.
-  virtual Strings destroy(bool keep_storage) = 0;
+  // Stops the steward, then removes all that the cluster made. Returns notes on what was kept.
+  virtual Strings destroy(bool keep_storage, const Report& report) = 0;
 };
 
 struct ProviderSite {
@@ -53,18 +62,32 @@ struct ProviderSite {
   fs::path program;
 };
 
+struct SurveyRequest {
+  const model::Cluster& spec;
+  // Null for a new cluster, which has no uid yet.
+  const resolved::Cluster* before = nullptr;
+  bool replace_slurm = false;
+};
+
+// For the plan.
+struct Survey {
+  std::vector<api::Change> changes;
+  Strings warnings;
+  Strings notes;
+};
+
 api::Finding make_finding(const std::string& check, bool ok, const std::string& message,
                           const std::string& remedy = {});
 
-// For the director.
 std::unique_ptr<Provider> make_provider(const resolved::Cluster& cluster, const ProviderSite& site);
+// Before each plan: looks at what is there, changes nothing, and completes `wanted` with what it finds.
+// Throws, with every failed check and its remedy, if the cluster cannot be had.
+Survey survey(resolved::Cluster& wanted, const SurveyRequest& request, const ProviderSite& site);
 // What the director's machine has and lacks for the cluster's provider. Without a cluster: for the default one, in
 // depth.
 std::vector<api::Finding> check_provider(const resolved::Cluster* cluster, const ProviderSite& site);
-// For the steward, on the controller.
-std::unique_ptr<Fleet> make_fleet();
 
-// The address of a cluster's machine, by the number that the steward gave it. The controller's is 0.
-std::string machine_address(int number);
+// The program for machines of an architecture, "x86_64" or "arm64": this one, or hostler-ARCHITECTURE beside it.
+std::optional<fs::path> program_for(const std::string& architecture, const ProviderSite& site);
 
 }  // namespace hostler

@@ -25,13 +25,42 @@ LocalProvider::LocalProvider(resolved::Cluster cluster, const ProviderSite& site
 
 bool LocalProvider::holder_runs() const { return lock_holder(folder_.holder_lock()).has_value(); }
 
-void LocalProvider::delete_machine(const std::string& name) {
-  if (holder_runs()) holder_.delete_machine(name);
+std::vector<Step> LocalProvider::steps(const StewardCalls& steward) {
+  std::vector<Step> steps{{"network", "Network", {}, [this](const Report&) { create_network(); }}};
+  for (const resolved::Storage& storage : cluster_.storage()) {
+    steps.push_back(
+        {"storage/" + storage.id(), "Storage " + storage.id(), {steps.back().id}, [this, &storage](const Report&) {
+           create_storage(storage);
+         }});
+  }
+  steps.push_back({kControllerStep, "Controller", {steps.back().id}, [this, steward](const Report&) {
+                     start_controller();
+                     steward.apply(cluster_);
+                   }});
+  return steps;
 }
 
-std::vector<rpc::Machine> LocalProvider::list_machines() {
-  return holder_runs() ? holder_.list_machines() : std::vector<rpc::Machine>();
+void LocalProvider::start_controller() {
+  rpc::MachineRequest request;
+  request.set_name(controller_name(cluster_));
+  request.set_role(rpc::CONTROLLER);
+  request.set_address(machine_address(0));
+  *request.mutable_mounts() = machine_mounts(cluster_.controller());
+  holder_.create_machine(request);
 }
+
+bool LocalProvider::needs_start() {
+  if (connect_unix(steward_socket())) return false;
+  try {
+    return !holder_runs() || std::ranges::none_of(holder_.list_machines(), [&](const rpc::Machine& machine) {
+      return machine.running() && machine.name() == controller_name(cluster_);
+    });
+  } catch (const Error&) {
+    return true;
+  }
+}
+
+std::string LocalProvider::controller_console() { return holder_.read_console(controller_name(cluster_)); }
 
 void LocalProvider::make_folders() const {
   make_folder(folder_.root.parent_path(), 0700);
@@ -132,7 +161,7 @@ std::string LocalProvider::keep(const resolved::Storage& storage) const {
                      (folder_.kept_storage(kept) / "data").string(), kind, kept.resource());
 }
 
-Strings LocalProvider::destroy(bool keep_storage) {
+Strings LocalProvider::destroy(bool keep_storage, const Report& /*report*/) {
   Strings notes;
   if (!fs::exists(folder_.root)) return notes;
   stop_holder();

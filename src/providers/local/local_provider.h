@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/machine_layout.h"
 #include "providers/local/folders.h"
 #include "providers/local/holder_client.h"
 #include "providers/provider.h"
@@ -11,20 +12,23 @@ class LocalProvider : public Provider {
  public:
   LocalProvider(resolved::Cluster cluster, const ProviderSite& site);
 
-  void create_machine(const rpc::MachineRequest& request) override { holder_.create_machine(request); }
-  void delete_machine(const std::string& name) override;
-  std::vector<rpc::Machine> list_machines() override;
-  std::string read_console(const std::string& name) override { return holder_.read_console(name); }
-
-  void create_network() override;
-  void create_storage(const resolved::Storage& storage) override;
+  std::vector<Step> steps(const StewardCalls& steward) override;
+  bool needs_start() override;
   void delete_storage(const resolved::Storage& storage) override;
   std::string storage_location(const resolved::Storage& storage) override;
-  Fd connect(const std::string& machine, uint16_t port) override;
+  Fd connect_ssh(const std::string& machine) override { return connect(machine, layout::kSshPort); }
   fs::path steward_socket() override { return folder_.steward_socket(); }
-  Strings destroy(bool keep_storage) override;
+  std::string controller_console() override;
+  Strings destroy(bool keep_storage, const Report& report) override;
+
+  // What the steps are made of.
+  void create_network();
+  void create_storage(const resolved::Storage& storage);
+  Fleet& fleet() { return holder_; }
+  Fd connect(const std::string& machine, uint16_t port);
 
  private:
+  void start_controller();
   bool holder_runs() const;
   void make_folders() const;
   void require_owners_home(const resolved::Storage& storage) const;

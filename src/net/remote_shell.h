@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/caller.h"
+#include "base/files.h"
+#include "base/process.h"
+
+namespace hostler {
+
+struct SshTarget {
+  // [USER@]HOST
+  std::string destination;
+  // Further words for ssh, such as {"-F", "none", "-i", KEY}. Its own come after them.
+  Strings options;
+};
+
+struct RemoteCommand {
+  // For a POSIX shell. It shows in the machine's process list and sudo's log, so secrets go in the input.
+  std::string script;
+  std::string input;
+  Duration timeout = 60s;
+};
+
+// A machine, through the caller's own OpenSSH. All uses of a target in one folder share one connection, which ends
+// after a minute without any. Where it cannot be made, a method throws kTransient, or kDenied if asking again is no
+// use.
+class RemoteShell {
+ public:
+  RemoteShell(SshTarget target, fs::path folder, Caller caller = current_caller());
+
+  RunResult run(const RemoteCommand& command) const;
+  // Through sudo, with the caller's password if it wants one. Throws kDenied if sudo refuses.
+  RunResult run_as_root(const RemoteCommand& command) const;
+  // To a port on the machine's own loopback address.
+  Fd connect(uint16_t port) const;
+  // A Unix socket here that leads to the one there. A target has one such socket.
+  fs::path forward(const std::string& remote_socket) const;
+  // Ends the connection, and all that it carries.
+  void close() const;
+
+ private:
+  std::string file(const char* extension) const;
+  Command ssh(const Strings& words) const;
+  Command over_connection(const Strings& words) const;
+  void open() const;
+
+  SshTarget target_;
+  fs::path folder_;
+  Caller caller_;
+};
+
+}  // namespace hostler
