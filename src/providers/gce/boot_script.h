@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "proto/machine.pb.h"
+#include "proto/resolved.pb.h"
+
+namespace hostler::gce {
+
+// The account through which an instance's maker reaches it. It may use sudo.
+inline constexpr const char* kLinkUser = "hostler-link";
+
+// Guest attributes that the boot script sets as it ends: one or the other.
+inline constexpr const char* kBootAttributes = "hostler/";
+inline constexpr const char* kHostKeyAttribute = "host-key";
+inline constexpr const char* kFailureAttribute = "failure";
+
+// The start-up script of a group's instances, which installs the agent at every boot. It holds no secret.
+// Throws kInvalid if the cluster has no program for the group's architecture.
+std::string boot_script(const resolved::Cluster& cluster, const resolved::MachineGroup& group, rpc::Role role,
+                        const std::string& link_public_key);
+
+}  // namespace hostler::gce
