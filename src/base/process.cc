@@ -162,7 +162,7 @@ std::string Process::exit_description() const {
 
 RunResult run(const Command& command) {
   // Files rather than pipes: nothing can fill up, and a daemon that the command leaves behind holds nothing open.
-  const Fd in = memory_file();
+  const Fd in = command.input_file.empty() ? memory_file() : open_file(command.input_file, O_RDONLY);
   const Fd out = memory_file();
   const Fd err = memory_file();
   write_all(in.get(), command.input);

@@ -26,6 +26,8 @@ struct Command {
   std::optional<uid_t> uid;
   // For run() alone.
   std::string input;
+  // Instead of the input.
+  fs::path input_file;
   Duration timeout = 60s;
 };
 

@@ -159,11 +159,14 @@ void bring_up(stored::Cluster cluster, const std::shared_ptr<Provider>& provider
   progress.perform(bring_up.steps());
 }
 
-void tear_down(Provider& provider, Progress& progress) {
-  progress.perform({{"destroy", "Machines and storage", {}, [&](const Report& report) {
-                       for (const std::string& note : provider.destroy(progress.now().keep_storage(), report))
-                         progress.add_note(note);
-                     }}});
+void tear_down(const stored::Cluster& cluster, Provider& provider, Progress& progress) {
+  const DestroyRequest request{progress.now().keep_storage(),
+                               progress.now().forget_unreachable(),
+                               {cluster.dropped_hosts().begin(), cluster.dropped_hosts().end()}};
+  progress.perform(
+      {{"destroy", is_of_hosts(cluster.resolved()) ? "Hosts" : "Machines and storage", {}, [&](const Report& report) {
+          for (const std::string& note : provider.destroy(request, report)) progress.add_note(note);
+        }}});
 }
 
 }  // namespace hostler::director

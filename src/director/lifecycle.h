@@ -9,6 +9,6 @@ namespace hostler::director {
 
 // Creates, updates, restarts or confirms the cluster: whatever it takes for a login node to take logins.
 void bring_up(stored::Cluster cluster, const std::shared_ptr<Provider>& provider, Store& store, Progress& progress);
-void tear_down(Provider& provider, Progress& progress);
+void tear_down(const stored::Cluster& cluster, Provider& provider, Progress& progress);
 
 }  // namespace hostler::director

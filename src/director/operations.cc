@@ -118,7 +118,7 @@ void Operations::perform(const stored::Cluster& cluster, Progress& progress) {
   const std::shared_ptr<Provider> provider = make_provider(cluster.resolved(), site_);
   for (int attempt = 1;; ++attempt) {
     try {
-      if (progress.now().verb() == "delete") return tear_down(*provider, progress);
+      if (progress.now().verb() == "delete") return tear_down(cluster, *provider, progress);
       return bring_up(cluster, provider, store_, progress);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kTransient || attempt == kAttempts) throw;

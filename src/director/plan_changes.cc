@@ -6,9 +6,9 @@
 #include "base/time.h"
 #include "slurm/accounting_config.h"
 #include "slurm/external_hooks.h"
-#include "slurm/hostlist.h"
 #include "spec/accounting_changes.h"
 #include "spec/defaults.h"
+#include "spec/hostlist.h"
 #include "spec/machines.h"
 
 namespace hostler::director {
@@ -166,7 +166,7 @@ class Comparison {
       note_machine(Change::REMOVE, slot, how_it_goes(slot));
       fates_.removed.insert(slot.name);
     }
-    for (const Run& run : runs_) add(run.action, run.kind, slurm::compress_hostlist(run.names), run.detail);
+    for (const Run& run : runs_) add(run.action, run.kind, compress_hostlist(run.names), run.detail);
   }
 
   void compare_node_set(const Group* was, const Group& is) {

@@ -103,7 +103,7 @@ void RemoteShell::open() const {
   fs::remove(folder_ / file("socket"));
 
   Strings words = target_.options;
-  for (const char* option : {"BatchMode=yes", "ConnectTimeout=10", "ServerAliveInterval=10", "ServerAliveCountMax=3",
+  for (const char* option : {"BatchMode=yes", "ConnectTimeout=7", "ServerAliveInterval=10", "ServerAliveCountMax=3",
                              "ControlMaster=yes", "ControlPersist=60", "ClearAllForwardings=yes", "ForwardAgent=no",
                              "ForwardX11=no", "PermitLocalCommand=no", "RemoteCommand=none", "LogLevel=ERROR"}) {
     words.insert(words.end(), {"-o", option});
@@ -117,6 +117,7 @@ void RemoteShell::open() const {
 RunResult RemoteShell::run(const RemoteCommand& command) const {
   Command remote = over_connection({command_line(printing(kBegins) + command.script)});
   remote.input = command.input;
+  remote.input_file = command.input_file;
   remote.timeout = command.timeout;
   for (bool first = true;; first = false) {
     open();

@@ -21,6 +21,8 @@ struct RemoteCommand {
   std::string script;
   std::string input;
   Duration timeout = 60s;
+  // Instead of the input, and not for run_as_root().
+  fs::path input_file;
 };
 
 // A machine, through the caller's own OpenSSH. All uses of a target in one folder share one connection, which ends

@@ -27,7 +27,7 @@ class ProviderContract : public testing::TestWithParam<const char*> {
   }
 
   void TearDown() override {
-    if (provider_) provider_->destroy(false, {});
+    if (provider_) provider_->destroy({}, {});
   }
 
   rpc::MachineRequest request(const std::string& name, int number) const {
@@ -64,7 +64,7 @@ TEST_P(ProviderContract, EveryStepIsSafeToRepeat) {
     EXPECT_THAT(listed(), ElementsAre("lab-a-1"));
   }
   for (int round = 0; round < 2; ++round) {
-    provider_->destroy(false, {});
+    provider_->destroy({}, {});
     EXPECT_THROW(listed(), Error);
     EXPECT_FALSE(fs::exists(provider_->storage_location(cluster_.storage(0))));
   }

@@ -24,6 +24,13 @@ struct StewardCalls {
   std::function<rpc::ClusterStatus()> status;
 };
 
+struct DestroyRequest {
+  bool keep_storage = false;
+  bool forget_unreachable = false;
+  // Those that updates dropped, and that still have hostler on them.
+  std::vector<resolved::Host> dropped_hosts;
+};
+
 inline constexpr const char* kControllerStep = "controller";
 
 // Everything that one cluster has at a provider, as the director sees it. A provider knows nothing of Slurm's workings.
@@ -52,7 +59,7 @@ class Provider {
   virtual std::string controller_console() = 0;
 
   // Stops the steward, then removes all that the cluster made. Returns notes on what was kept.
-  virtual Strings destroy(bool keep_storage, const Report& report) = 0;
+  virtual Strings destroy(const DestroyRequest& request, const Report& report) = 0;
 };
 
 struct ProviderSite {

@@ -9,8 +9,8 @@
 #include "base/machine_layout.h"
 #include "base/process.h"
 #include "slurm/accounting_config.h"
-#include "slurm/hostlist.h"
 #include "slurm/settings.h"
+#include "spec/hostlist.h"
 #include "spec/machines.h"
 
 namespace hostler::slurm {

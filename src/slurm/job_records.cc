@@ -7,7 +7,7 @@
 #include <cstdlib>
 
 #include "base/process.h"
-#include "slurm/hostlist.h"
+#include "spec/hostlist.h"
 #include "spec/limits.h"
 
 namespace hostler::slurm {

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/process.h"
-#include "slurm/hostlist.h"
+#include "spec/hostlist.h"
 
 namespace hostler::slurm {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/process.h"
-#include "slurm/hostlist.h"
+#include "spec/hostlist.h"
 
 namespace hostler::slurm {
 namespace {

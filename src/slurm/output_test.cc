@@ -2,9 +2,9 @@
 #include <rapidcheck.h>
 
 #include "base/error.h"
-#include "slurm/hostlist.h"
 #include "slurm/limit_use.h"
 #include "slurm/nodes.h"
+#include "spec/hostlist.h"
 
 namespace hostler::slurm {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "base/time.h"
-#include "slurm/hostlist.h"
+#include "spec/hostlist.h"
 #include "spec/machines.h"
 #include "steward/explain.h"
 
@@ -157,7 +157,7 @@ void add_nodes(const JobFacts& facts, rpc::Explanation& answer) {
   Strings others;
   for (size_t i = 1; i < facts.nodes.size(); ++i) others.push_back(facts.nodes[i].node.name());
   if (!others.empty())
-    answer.add_details(fmt::format("Also in trouble or on their way: {}.", slurm::compress_hostlist(others)));
+    answer.add_details(fmt::format("Also in trouble or on their way: {}.", compress_hostlist(others)));
 }
 
 }  // namespace
@@ -173,7 +173,7 @@ std::vector<const rpc::Node*> nodes_that_matter(const slurm::JobDetail& job, con
         node_sets.insert(partition.node_set_ids().begin(), partition.node_set_ids().end());
     }
   } else {
-    for (const std::string& name : slurm::expand_hostlist(job.nodes)) own.insert(name);
+    for (const std::string& name : expand_hostlist(job.nodes)) own.insert(name);
   }
   std::vector<const rpc::Node*> nodes;
   for (const rpc::Node& node : status.nodes()) {

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/machine_layout.h"
 #include "net/socket.h"
-#include "slurm/hostlist.h"
+#include "spec/hostlist.h"
 
 namespace hostler::steward {
 namespace {
@@ -47,7 +47,7 @@ void serve_hooks(StatusBoard& board, Doorbell& loop) {
   checked(chown(layout::kHookSocket, layout::kSlurmUid, layout::kSlurmUid), "give Slurm the hook socket");
   serve_connections(listener, [&](const Fd& client) {
     set_timeout(client.get(), 10s);
-    const Strings names = slurm::expand_hostlist(read_line(client.get(), 1 << 20));
+    const Strings names = expand_hostlist(read_line(client.get(), 1 << 20));
     auto posting = board.next({}, 0ms);
     if (names.empty() || worth_waiting(*posting, names)) loop.ring();
     while (worth_waiting(*posting, names) && !hung_up(client)) posting = board.next(posting->status.version(), 1s);

@@ -161,12 +161,13 @@ std::string LocalProvider::keep(const resolved::Storage& storage) const {
                      (folder_.kept_storage(kept) / "data").string(), kind, kept.resource());
 }
 
-Strings LocalProvider::destroy(bool keep_storage, const Report& /*report*/) {
+Strings LocalProvider::destroy(const DestroyRequest& request, const Report& /*report*/) {
   Strings notes;
   if (!fs::exists(folder_.root)) return notes;
   stop_holder();
   for (const resolved::Storage& storage : cluster_.storage()) {
-    if (keep_storage && !storage.existing() && fs::exists(folder_.storage(storage))) notes.push_back(keep(storage));
+    if (request.keep_storage && !storage.existing() && fs::exists(folder_.storage(storage)))
+      notes.push_back(keep(storage));
   }
   erase_folder(folder_.root, site_.program);
   return notes;

@@ -19,7 +19,7 @@ class LocalProvider : public Provider {
   Fd connect_ssh(const std::string& machine) override { return connect(machine, layout::kSshPort); }
   fs::path steward_socket() override { return folder_.steward_socket(); }
   std::string controller_console() override;
-  Strings destroy(bool keep_storage, const Report& report) override;
+  Strings destroy(const DestroyRequest& request, const Report& report) override;
 
   // What the steps are made of.
   void create_network();

@@ -1,10 +1,10 @@
-#include "slurm/hostlist.h"
+#include "spec/hostlist.h"
 
 #include <fmt/core.h>
 
 #include "base/error.h"
 
-namespace hostler::slurm {
+namespace hostler {
 namespace {
 
 constexpr int64_t kMostNames = 100'000;
@@ -91,4 +91,4 @@ std::string compress_hostlist(const Strings& names) {
   return join(entries, ",");
 }
 
-}  // namespace hostler::slurm
+}  // namespace hostler
