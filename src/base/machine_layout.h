@@ -14,6 +14,9 @@ inline constexpr const char* kPrivate = "/opt/hostler/private";
 inline constexpr const char* kCredentials = "/opt/hostler/private/credentials";
 inline constexpr const char* kStewardSocket = "/opt/hostler/private/link/steward.sock";
 inline constexpr const char* kFleetSocket = "/opt/hostler/private/fleet/fleet.sock";
+// Of a real machine: what it was installed with, and where the steward also listens, for the director's login.
+inline constexpr const char* kSettings = "/opt/hostler/private/settings";
+inline constexpr const char* kLinkSocket = "/run/hostler/link/steward.sock";
 
 // On the controller these two outlive a reboot.
 inline constexpr const char* kState = "/var/lib/hostler";

@@ -65,7 +65,7 @@ Process Process::spawn(const Command& command, const std::map<int, int>& fds) {
   argv.front() = require_program(argv.front());
   if (command.uid) {
     argv.insert(argv.begin(), {require_program("setpriv"), fmt::format("--reuid={}", *command.uid),
-                               fmt::format("--regid={}", *command.uid), "--clear-groups", "--"});
+                               fmt::format("--regid={}", command.gid.value_or(*command.uid)), "--clear-groups", "--"});
   }
   Strings env = command.env;
   env.push_back(fmt::format("PATH={}", kSystemPath));

@@ -24,6 +24,8 @@ struct Command {
   // The child gets PATH and these NAME=VALUE entries, and nothing else.
   Strings env;
   std::optional<uid_t> uid;
+  // With a uid, where its group has another number.
+  std::optional<gid_t> gid;
   // For run() alone.
   std::string input;
   // Instead of the input.
