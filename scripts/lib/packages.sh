@@ -15,10 +15,18 @@ RUN_PACKAGES=(
   mariadb-server-core mariadb-client-core slurmctld slurmd slurmdbd slurm-client munge libpmix-dev
   openssh-server openssh-client
 )
-TEST_PACKAGES=(rsync libopenmpi-dev openmpi-bin openssl python3-pytest python3-yaml ansible-core)
+TEST_PACKAGES=(
+  rsync libopenmpi-dev openmpi-bin openssl python3-pytest python3-pytest-xdist python3-yaml ansible-core mmdebstrap
+)
 BENCH_PACKAGES=(wrk)
 FUZZ_PACKAGES=("clang-22|clang-19" "libclang-rt-22-dev|libclang-rt-19-dev")
 LINT_PACKAGES=(flake8 mypy shellcheck "clang-tidy-22|clang-tidy-19" "clang-format-22|clang-format-19")
+
+# What scripts/make-image puts in every image, and what it adds without --bare.
+BARE_IMAGE_PACKAGES=(openssh-server sudo iproute2 procps mount netbase ca-certificates curl python3-minimal)
+SLURM_IMAGE_PACKAGES=(
+  slurmctld slurmd slurmdbd slurm-client munge mariadb-server-core mariadb-client-core python3 rsync
+)
 
 installed_packages() {
   dpkg-query --show --showformat='${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' | sort -u
