@@ -7,3 +7,4 @@ CHECKOUT = Path(__file__).resolve().parents[3]
 PROGRAM = Path(os.environ.get("HOSTLER_PROGRAM", CHECKOUT / "build" / "hostler")).resolve()
 EXAMPLES = CHECKOUT / "examples"
 INPUTS = CHECKOUT / "tests" / "e2e" / "inputs"
+RIG = CHECKOUT / "tests" / "e2e" / "harness" / "rig"

@@ -49,6 +49,10 @@ class Process:
         except OSError:
             return ""
 
+    def namespace(self, kind):
+        with suppress(OSError):
+            return os.readlink(f"/proc/{self.pid}/ns/{kind}")
+
     def user_ids(self):
         """Real, effective and saved, as the host numbers them."""
         return {int(uid) for uid in self.read("status").partition("\nUid:")[2].split()[:3]}
