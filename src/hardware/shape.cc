@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <iterator>
 #include <set>
 
 #include "base/text.h"
@@ -57,8 +58,7 @@ std::string gpu_change(const resolved::Shape& known, const resolved::Shape& meas
 
 // Up to half of the margin, so that jobs always have what Slurm promises them.
 bool same_memory(const resolved::Shape& known, const resolved::Shape& measured) {
-  const int margin = known.real_memory_mib() > 0 ? known.memory_mib() - known.real_memory_mib() : 0;
-  return std::abs(known.memory_mib() - measured.memory_mib()) <= std::max(0, margin / 2);
+  return std::abs(known.memory_mib() - measured.memory_mib()) <= memory_margin_mib(known.memory_mib()) / 2;
 }
 
 }  // namespace
@@ -76,6 +76,8 @@ bool has_gpu_type(const resolved::Shape& shape, std::string_view type) {
            return !gpu.uuid().empty() && gpu.type().substr(0, gpu.type().rfind('_')) == wanted;
          });
 }
+
+int memory_margin_mib(int memory_mib) { return std::min(memory_mib / 4, 256 + (memory_mib / 25)); }
 
 std::string describe_hardware(const resolved::Shape& shape) {
   Strings parts{counted(shape.cpus(), "CPU"), describe_memory(shape)};

@@ -14,6 +14,10 @@ std::map<std::string, int> gpu_counts(const resolved::Shape& shape);
 // What a partition's gpuTypes mean: "a100" matches the type a100 and its MIG instances, such as a100_1g.5gb.
 bool has_gpu_type(const resolved::Shape& shape, std::string_view type);
 
+// Of a machine's memory, what jobs do not get: the kernel and the daemons take some, and Slurm drains a node that
+// reports less than it was given.
+int memory_margin_mib(int memory_mib);
+
 // "32 CPUs, 251 GiB, 2 a100 GPUs, 1 v100 GPU"
 std::string describe_hardware(const resolved::Shape& shape);
 
