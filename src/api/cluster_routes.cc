@@ -19,7 +19,8 @@ HttpResponse list_clusters(Call& call) {
 }
 
 HttpResponse delete_cluster(Call& call) {
-  return ok(call.began(call.backend.deployer.remove(call.ref(), call.flag("keepStorage"), call.origin())));
+  return ok(call.began(call.backend.deployer.remove(
+      call.ref(), {call.flag("keepStorage"), call.flag("forgetUnreachable")}, call.origin())));
 }
 
 HttpResponse get_operation(Call& call) {
@@ -111,7 +112,7 @@ void add_cluster_routes(std::vector<Route>& routes) {
   const std::string one = "clusters/{cluster}";
   add("GET", one, VIEWER, "clusters.get", {"storedOnly"},
       [](Call& c) { return ok(c.backend.inspector.describe(*c.cluster(), !c.flag("storedOnly"))); });
-  add("DELETE", one, EDITOR, "clusters.delete", {"keepStorage", "requestId"}, delete_cluster);
+  add("DELETE", one, EDITOR, "clusters.delete", {"keepStorage", "forgetUnreachable", "requestId"}, delete_cluster);
   add("GET", one + "/nodes", VIEWER, "nodes.list", {"wait"},
       [](Call& c) { return ok(c.backend.inspector.nodes(*c.cluster(), printable(c.text("wait")))); });
   add("GET", one + "/events", VIEWER, "events.list", {"after", "limit"}, list_events);

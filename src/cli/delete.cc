@@ -5,12 +5,17 @@
 #include "cli/watch.h"
 #include "director/plan.h"
 #include "formats/blueprint/groups.h"
+#include "spec/machines.h"
 
 namespace hostler::cli {
 namespace {
 
 std::string consequences(const api::Cluster& cluster, bool keep_storage) {
-  std::vector<Strings> rows{{"-", "all machines, with their running and waiting jobs"}, {"-", "the job history"}};
+  std::vector<Strings> rows{
+      {"-", is_of_hosts(cluster.resolved())
+                ? "hostler's services, keys and configuration on all hosts, with running and waiting jobs"
+                : "all machines, with their running and waiting jobs"},
+      {"-", "the job history"}};
   for (const api::StorageView& storage : cluster.storage()) {
     const std::string what = fmt::format("storage {}{}", storage.id(),
                                          storage.mounts().empty() ? "" : " (" + join(storage.mounts(), ", ") + ")");
@@ -52,8 +57,10 @@ int remove(const Options& options) {
                   answer ? "" : "There is no terminal to ask on. Pass --auto-approve.");
     }
   }
-  auto operation =
-      client.ask<api::Operation>({"DELETE", cluster_path(name), {{"keepStorage", keep_storage ? "true" : "false"}}});
+  const CallerScope scope(caller_with_password(options));
+  Client::Query query{{"keepStorage", keep_storage ? "true" : "false"}};
+  if (options.forget_unreachable) query["forgetUnreachable"] = "true";
+  auto operation = client.ask<api::Operation>({"DELETE", cluster_path(name), query});
   if (!options.async) operation = watch_operation(client, operation, Patience(options.timeout_seconds, name));
   if (print_structured(operation, options.format)) return 0;
   fmt::print("{} cluster {}.\n", options.async ? "Deleting" : "Deleted", name);

@@ -5,6 +5,7 @@
 
 #include <iostream>
 
+#include "base/error.h"
 #include "formats/print.h"
 
 namespace hostler::cli {
@@ -43,6 +44,20 @@ std::optional<std::string> ask(const std::string& question) {
   std::string answer;
   if (!std::getline(std::cin, answer)) remark("");
   return std::string(trim(answer));
+}
+
+Caller caller_with_password(const Options& options) {
+  Caller caller = current_caller();
+  if (!options.ask_sudo_password) return caller;
+  if (isatty(STDIN_FILENO) == 1) {
+    const char* typed = getpass("Password for sudo on the hosts: ");
+    if (typed != nullptr) caller.sudo_password = typed;
+  } else {
+    std::getline(std::cin, caller.sudo_password);
+  }
+  if (caller.sudo_password.ends_with('\r')) caller.sudo_password.pop_back();
+  if (caller.sudo_password.empty()) throw Error(ErrorKind::kInvalid, "--ask-sudo-password got no password");
+  return caller;
 }
 
 }  // namespace hostler::cli

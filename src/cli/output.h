@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/caller.h"
 #include "cli/verbs.h"
 
 namespace hostler::cli {
@@ -20,5 +21,9 @@ void remark(const std::string& line);
 
 // Asks on the terminal. Without one there is no answer.
 std::optional<std::string> ask(const std::string& question);
+
+// This process's caller, with the sudo password if the options ask for one: from the terminal, unseen, or else from
+// the next line of standard input.
+Caller caller_with_password(const Options& options);
 
 }  // namespace hostler::cli

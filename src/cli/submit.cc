@@ -34,7 +34,8 @@ void await_ready(const Client& client, const api::Operation& operation, const st
                  const Options& options) {
   const auto start = Clock::now();
   const Patience patience(options.timeout_seconds, name);
-  watch_operation(client, operation, patience);
+  const api::Operation done = watch_operation(client, operation, patience);
+  for (const std::string& note : done.notes()) remark("Warning: " + note);
   watch_nodes(client, name, patience);
   if (options.format != Format::kTable) {
     print_structured(client.get<api::Cluster>(cluster_path(name)), options.format);
@@ -46,12 +47,14 @@ void await_ready(const Client& client, const api::Operation& operation, const st
 }  // namespace
 
 int submit(const Client& client, api::DeployRequest request, const Strings& notes, const Options& options) {
+  const CallerScope scope(caller_with_password(options));
   *request.mutable_owner() = api::owner_identity(client.home());
   if (request.location().empty()) request.set_location(options.location);
   request.set_skip_scripts(options.skip_scripts);
   // An update's flags name the storage that goes, where a file only leaves it out.
   request.set_delete_data(options.delete_data || request.intent() == api::DeployRequest::UPDATE);
   request.set_no_drain(options.no_drain);
+  request.set_replace_slurm(options.replace_slurm);
 
   request.set_dry_run(true);
   api::Plan plan = post(client, request).plan();

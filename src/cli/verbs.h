@@ -44,6 +44,9 @@ struct Options {
   bool dry_run = false;
   bool delete_data = false;
   bool no_drain = false;
+  bool replace_slurm = false;
+  bool ask_sudo_password = false;
+  bool forget_unreachable = false;
   bool resolved = false;
   // Where `expand` writes. Empty for standard output.
   std::string out;

@@ -74,6 +74,15 @@ void inherit(const stored::Cluster& before, stored::Cluster& after) {
       if (!stays && !storage.existing()) *after.add_dropped_storage() = storage;
     }
   }
+  std::set<std::string> hosts;
+  for (const MachineSlot& slot : machine_slots(cluster)) hosts.insert(slot.name);
+  const auto drop = [&](const resolved::Host& host) {
+    if (hosts.insert(host.name()).second) *after.add_dropped_hosts() = host;
+  };
+  std::ranges::for_each(before.dropped_hosts(), drop);
+  for (const MachineSlot& slot : machine_slots(before.resolved())) {
+    if (slot.host != nullptr) drop(*slot.host);
+  }
 }
 
 // The steward's cluster without what the steward added, and numbered so that it can be compared.
@@ -276,7 +285,8 @@ api::Operation Deployer::begin(const RecordPtr& before, stored::Cluster after, c
   return operations_.begin(after, asked_for("create", origin));
 }
 
-api::Operation Deployer::remove(const ClusterRef& ref, bool keep_storage, const Origin& origin) {
+api::Operation Deployer::remove(const ClusterRef& ref, const DestroyRequest& request, const Origin& origin) {
+  const bool keep_storage = request.keep_storage;
   if (const auto first = repeated(ref, origin, true)) return *first;
   const ClusterRef named = require_cluster(store_, ref)->ref();
   const auto held = operations_.lock(named.name);
@@ -295,6 +305,7 @@ api::Operation Deployer::remove(const ClusterRef& ref, bool keep_storage, const 
   const RecordPtr fresh = require_cluster(store_, named);
   api::Operation operation = asked_for("delete", origin);
   operation.set_keep_storage(keep_storage);
+  operation.set_forget_unreachable(request.forget_unreachable);
   return operations_.begin(fresh->cluster, operation);
 }
 

@@ -24,7 +24,7 @@ class Deployer {
   // An update to what `edit` makes of the stored spec, with no other change in between. It may drop storage.
   api::Operation amend(const ClusterRef& ref, const std::function<model::Cluster(const model::Cluster&)>& edit,
                        const Origin& origin);
-  api::Operation remove(const ClusterRef& ref, bool keep_storage, const Origin& origin);
+  api::Operation remove(const ClusterRef& ref, const DestroyRequest& request, const Origin& origin);
   // The operation of an earlier request with the same id. Its cluster may be gone.
   std::optional<api::Operation> repeated(const ClusterRef& ref, const Origin& origin, bool deletes);
 

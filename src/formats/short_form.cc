@@ -94,6 +94,12 @@ class ShortFormReader {
     binder_.add_keys(keys, *model::SlurmNodeSet::descriptor(), place.path, [&]() -> pb::Message& { return node_set; });
     binder_.add_keys(keys, *model::ComputeInstanceSlurmNodeSet::descriptor(), place.path + ".computeInstance",
                      [&]() -> pb::Message& { return *node_set.mutable_compute_instance(); });
+    if (node.kind == Node::Kind::kMapping && find_entry(node, "hosts") != nullptr) {
+      add_refused_keys(keys, place, [](const Purchase&) {
+        return "cannot be given together with hosts, which exist already and whose hardware is discovered";
+      });
+      return binder_.bind_mapping(node, keys, place);
+    }
     if (node.kind != Node::Kind::kMapping || !text_of(node, "computeId").empty()) {
       add_refused_keys(keys, place, [](const Purchase&) {
         return "cannot be given together with computeId, whose compute resource says how the machines are made";

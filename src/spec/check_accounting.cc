@@ -8,6 +8,7 @@
 #include "spec/checker.h"
 #include "spec/compute.h"
 #include "spec/defaults.h"
+#include "spec/hosts.h"
 #include "spec/limits.h"
 #include "spec/logins.h"
 #include "spec/machine_types.h"
@@ -123,7 +124,11 @@ class AccountingChecker {
       try {
         const std::string normal = normalise_limit(*row, given);
         if (row->kind != LimitKind::kTres) continue;
-        for (const auto& [name, amount] : tres_amounts(normal)) check_.reference(limit_path, name, tres_, "resource");
+        for (const auto& [name, amount] : tres_amounts(normal)) {
+          // Which GPUs hosts have is known only from their survey.
+          if (!is_for_hosts(spec_) || !name.starts_with("gres/gpu:"))
+            check_.reference(limit_path, name, tres_, "resource");
+        }
       } catch (const Error& error) {
         check_.fault(limit_path, error.what());
       }

@@ -9,6 +9,7 @@
 #include "spec/cloud_options.h"
 #include "spec/compute.h"
 #include "spec/defaults.h"
+#include "spec/hosts.h"
 #include "spec/machine_types.h"
 #include "spec/names.h"
 
@@ -120,6 +121,28 @@ void note_node_sets(const model::Cluster& spec, const resolved::Cluster& cluster
   note_names(notes, "suspendTime has no effect on node sets without dynamic nodes", never_suspended);
 }
 
+void note_on_hosts(const model::Cluster& spec, Strings& notes) {
+  Ids kinds = cloud_settings(spec);
+  kinds.erase("mount options");
+  kinds.erase("NFS mount options");
+  if (spec.has_local()) kinds.insert("local");
+  if (!spec.compute_resources().empty()) kinds.insert("computeResources");
+  if (!spec.images().empty()) kinds.insert("images");
+  if (!kinds.empty()) notes.push_back("these settings have no effect on the hosts provider: " + join(kinds, ", "));
+  note_beta_fields(spec, notes);
+}
+
+void note_on_local(const model::Cluster& spec, const resolved::Cluster& cluster, Strings& notes) {
+  note_simulation(cluster, notes);
+  if (const Ids kinds = cloud_settings(spec); !kinds.empty()) {
+    notes.push_back(kCloudSettingsNote + join(kinds, ", "));
+  }
+  note_beta_fields(spec, notes);
+  note_names(notes, "local machines use this machine's software, so these images are not built",
+             keys_of(spec.images()));
+  note_compute(spec, notes);
+}
+
 Ids groups_with_scripts(const model::Cluster& spec) {
   Ids groups;
   const auto has_scripts = [](const auto& group) {
@@ -137,14 +160,8 @@ Ids groups_with_scripts(const model::Cluster& spec) {
 
 Strings notes_on(const model::Cluster& spec, const resolved::Cluster& cluster, bool scripts_skipped) {
   Strings notes;
-  note_simulation(cluster, notes);
-  if (const Ids kinds = cloud_settings(spec); !kinds.empty()) {
-    notes.push_back(kCloudSettingsNote + join(kinds, ", "));
-  }
-  note_beta_fields(spec, notes);
-  note_names(notes, "local machines use this machine's software, so these images are not built",
-             keys_of(spec.images()));
-  note_compute(spec, notes);
+  if (cluster.provider() == kLocalProvider) note_on_local(spec, cluster, notes);
+  if (cluster.provider() == kHostsProvider) note_on_hosts(spec, notes);
   note_unmounted_storage(cluster, notes);
   note_node_sets(spec, cluster, notes);
   if (scripts_skipped) note_names(notes, "these start-up scripts are skipped", groups_with_scripts(spec));

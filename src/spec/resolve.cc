@@ -4,6 +4,7 @@
 
 #include "spec/compute.h"
 #include "spec/defaults.h"
+#include "spec/hosts.h"
 #include "spec/machine_types.h"
 #include "spec/notes.h"
 #include "spec/resolve_accounting.h"
@@ -179,7 +180,10 @@ class Resolver {
   void add_node_set(const model::SlurmNodeSet& node_set) {
     Mounts mounts;
     add_mounts(node_set, mounts);
-    const Compute compute = compute_of(spec_, spec_.compute_resources().at(node_set.compute_id()));
+    // resolve_hosts() takes the type away again.
+    const Compute compute = is_for_hosts(spec_)
+                                ? Compute{.machine_type = kDefaultLoginType}
+                                : compute_of(spec_, spec_.compute_resources().at(node_set.compute_id()));
     resolved::MachineGroup& group = *cluster_.add_node_sets();
     group = make_group(node_set.id(), compute, node_set.compute_instance(), std::move(mounts));
     if (!node_set.gpus().empty()) *group.mutable_shape() = with_gpus(group.shape(), node_set.gpus());
@@ -266,6 +270,7 @@ resolved::Storage storage_of(const model::StorageResourceConfig& config) {
 
 Resolution resolve(const model::Cluster& spec, const ResolveOptions& options) {
   resolved::Cluster cluster = Resolver(spec, options).resolve();
+  if (is_for_hosts(spec)) resolve_hosts(spec, cluster);
   Strings notes = notes_on(spec, cluster, options.skip_scripts);
   for (std::string& note : resolve_accounting(spec, cluster)) notes.push_back(std::move(note));
   return {std::move(cluster), std::move(notes)};

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "spec/account_tree.h"
+#include "spec/hosts.h"
 #include "spec/limits.h"
 
 namespace hostler {
@@ -61,11 +62,14 @@ model::User owner_entry(const model::Cluster& spec, const std::string& login, St
   const auto listed =
       std::ranges::find(spec.users(), lower(login), [](const auto& user) { return lower(user.name()); });
   if (listed != spec.users().end()) owner = *listed;
-  if (owner.has_uid() || owner.admin_level() == model::OPERATOR) {
+  if (is_for_hosts(spec)) {
+    if (owner.admin_level() == model::OPERATOR)
+      notes.push_back(login + " deploys the cluster, and so is an administrator");
+  } else if (owner.has_uid() || owner.admin_level() == model::OPERATOR) {
     notes.push_back(fmt::format("{} deploys the cluster, and so is an administrator with the uid 1000", login));
   }
   owner.set_name(login);
-  owner.clear_uid();
+  if (!is_for_hosts(spec)) owner.clear_uid();
   owner.set_sudo(true);
   owner.set_admin_level(model::ADMINISTRATOR);
   if (owner.accounts().empty() && owner.qos().empty()) {

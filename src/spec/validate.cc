@@ -8,6 +8,7 @@
 #include "spec/checker.h"
 #include "spec/compute.h"
 #include "spec/defaults.h"
+#include "spec/hosts.h"
 #include "spec/logins.h"
 #include "spec/machine_types.h"
 #include "spec/names.h"
@@ -29,12 +30,14 @@ bool is_local(const model::Cluster& spec) {
 }
 
 void check_provider(const model::Cluster& spec, Checker& check) {
-  if (is_local(spec)) return;
+  check_hosts(spec, check);
+  if (is_local(spec) || is_for_hosts(spec)) return;
   const std::string provider = lower(spec.provider());
-  if (provider == "gce" || provider == "hosts") {
+  if (provider == "gce") {
     check.fault("provider", fmt::format("the {} provider is not in this release; use \"local\"", provider));
   } else {
-    check.fault("provider", fmt::format("there is no provider {}; did you mean \"local\"?", quote(spec.provider())));
+    check.fault("provider", fmt::format("there is no provider {}; did you mean \"{}\"?", quote(spec.provider()),
+                                        closest(provider, {kHostsProvider, "gce"}).value_or(kLocalProvider)));
   }
 }
 
@@ -101,8 +104,10 @@ class NodeSetChecker {
     const int64_t nodes = count_nodes(path + ".staticNodeCount", node_set.static_node_count()) +
                           count_nodes(path + ".maxDynamicNodeCount", node_set.max_dynamic_node_count());
     check_id(path + ".id", node_set.id(), nodes);
-    check_.reference(path + ".computeId", node_set.compute_id(), compute_ids_, "compute resource");
-    if (!node_set.gpus().empty()) check_gpus(path + ".gpus", node_set);
+    if (node_set.hosts().empty() && !is_for_hosts(spec_)) {
+      check_.reference(path + ".computeId", node_set.compute_id(), compute_ids_, "compute resource");
+      if (!node_set.gpus().empty()) check_gpus(path + ".gpus", node_set);
+    }
     if (node_set.has_suspend_time()) check_.duration(path + ".suspendTime", node_set.suspend_time(), 1, kThirtyDays);
     check_startup(path + ".computeInstance", node_set.compute_instance(), check_);
     check_boot_disk(path + ".computeInstance.bootDisk", node_set.compute_instance().boot_disk(), check_);
@@ -174,7 +179,8 @@ void check_partition_id(const std::string& path, const std::string& id, Ids& low
 
 void check_members(const std::string& path, const model::SlurmPartition& partition, const Ids& node_sets,
                    Checker& check) {
-  check.required(path, !partition.node_set_ids().empty());
+  check.required(path,
+                 !partition.node_set_ids().empty() || !partition.hosts().empty() || !partition.gpu_types().empty());
   Ids members;
   for (int i = 0; i < partition.node_set_ids_size(); ++i) {
     const std::string& id = partition.node_set_ids(i);

@@ -92,7 +92,7 @@ HttpResponse patch_cluster(Call& call) {
 HttpResponse delete_cluster(Call& call) {
   const director::Origin origin = call.origin();
   if (const auto first = call.backend.deployer.repeated(exact_ref(call), origin, true)) return started(call, *first);
-  return started(call, call.backend.deployer.remove(named_cluster(call)->ref(), false, origin));
+  return started(call, call.backend.deployer.remove(named_cluster(call)->ref(), {}, origin));
 }
 
 std::vector<google_api::Node> nodes_of(const Call& call) {

@@ -3,11 +3,16 @@
 namespace hostler::cli {
 namespace {
 
+void add_sudo(const Flags& command) {
+  command.toggle("-K,--ask-sudo-password", command.options().ask_sudo_password,
+                 "Ask for the password that sudo wants on the hosts");
+}
+
 void add_input(const Flags& command) {
   Options& options = command.options();
   command.required_text("FILE", options.file, "", "The cluster file, or - for standard input");
   command.text("--name", options.overrides.name, "NAME", "Name the cluster this, whatever the file says");
-  command.text("--provider", options.overrides.provider, "NAME", "Where it runs: local (the default)");
+  command.text("--provider", options.overrides.provider, "NAME", "Where it runs: local (the default), hosts or gce");
   command.text("--project", options.overrides.project, "ID", "The Google Cloud project");
   command.text("--zone", options.overrides.zone, "ZONE", "The zone of machines that name none");
   command.toggle("--skip-scripts", options.skip_scripts, "Leave out the start-up scripts");
@@ -28,6 +33,8 @@ void add_file_commands(const Flags& program) {
   apply.toggle("--dry-run", options.dry_run, "Show the plan and change nothing");
   apply.toggle("--no-drain", options.no_drain, "Do not wait for jobs on nodes that go or are rebuilt");
   apply.toggle("--delete-data", options.delete_data, "Allow storage that the file drops to be deleted");
+  apply.toggle("--replace-slurm", options.replace_slurm, "Take over hosts that have another Slurm set-up");
+  add_sudo(apply);
   add_blueprint_deploy_flags(apply);
   add_waiting(apply);
 
@@ -48,6 +55,9 @@ void add_delete_command(const Flags& program) {
   command.alias("destroy");
   command.toggle("--keep-storage", program.options().keep_storage, "Keep the homes and other storage");
   command.toggle("--dry-run", program.options().dry_run, "Say what would go, and delete nothing");
+  add_sudo(command);
+  command.toggle("--forget-unreachable", program.options().forget_unreachable,
+                 "Leave hostler on hosts that cannot be reached");
   add_group_flags(command);
   add_waiting(command);
 }
