@@ -4,6 +4,7 @@
 #include <set>
 
 #include "spec/limits.h"
+#include "spec/machines.h"
 
 namespace hostler::slurm {
 
@@ -11,9 +12,7 @@ Strings accounting_lines(const resolved::Cluster& cluster) {
   if (!cluster.has_accounting()) return {"AccountingStorageTRES=gres/gpu"};
   // Every type is tracked, so that a new limit on one restarts nothing.
   std::set<std::string> tres{"gres/gpu"};
-  for (const auto& set : cluster.node_sets()) {
-    if (set.shape().gpu_count() > 0) tres.insert("gres/gpu:" + set.shape().gpu_type());
-  }
+  for (const std::string& type : gpu_types(cluster)) tres.insert("gres/gpu:" + type);
   Strings lines{
       "AccountingStorageTRES=" + join(tres, ","),
       "AccountingStorageEnforce=associations,limits,qos,safe",

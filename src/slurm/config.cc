@@ -8,9 +8,10 @@
 #include "base/crypto.h"
 #include "base/machine_layout.h"
 #include "base/process.h"
+#include "hardware/shape.h"
 #include "slurm/accounting_config.h"
+#include "slurm/node_lines.h"
 #include "slurm/settings.h"
-#include "spec/hostlist.h"
 #include "spec/machines.h"
 
 namespace hostler::slurm {
@@ -22,35 +23,33 @@ std::string as_file(const Strings& lines) { return fmt::format("{}\n{}\n", kHead
 
 void append(Strings& lines, const Strings& more) { lines.insert(lines.end(), more.begin(), more.end()); }
 
-// Neighbouring nodes that one line describes.
-struct NodeRun {
-  const resolved::MachineGroup* set;
-  bool dynamic;
-  std::string hostlist;
-};
-
-std::vector<NodeRun> node_runs(const resolved::Cluster& cluster) {
-  std::vector<NodeRun> runs;
-  const std::vector<MachineSlot> slots = machine_slots(cluster);
-  Strings names;
-  for (auto slot = slots.begin(); slot != slots.end(); ++slot) {
-    if (slot->role != rpc::COMPUTE) continue;
-    names.push_back(slot->name);
-    const auto next = slot + 1;
-    if (next != slots.end() && next->group == slot->group && next->dynamic == slot->dynamic) continue;
-    runs.push_back({slot->group, slot->dynamic, compress_hostlist(std::exchange(names, {}))});
-  }
-  return runs;
-}
-
 std::string auth_type(const Installation& installation) {
   return installation.auth == Auth::kMunge ? "munge" : "slurm";
 }
 
+bool is_confined(const resolved::Cluster& cluster) { return has_real_machines(cluster) && !cluster.unconfined(); }
+
+// A host's name may resolve to its loopback address, or to another network's, so Slurm is given the address.
+std::string controller_address(const resolved::Cluster& cluster) {
+  return cluster.controller().hosts().empty() ? "" : cluster.controller().hosts(0).address();
+}
+
+Strings slurmd_lines(const resolved::Cluster& cluster) {
+  Strings lines = is_confined(cluster)
+                      ? Strings{"ProctrackType=proctrack/cgroup", "TaskPlugin=task/cgroup,task/affinity"}
+                      : Strings{"ProctrackType=proctrack/linuxproc", "TaskPlugin=task/none"};
+  // A sandbox claims a shape that the host lacks.
+  if (!has_real_machines(cluster)) lines.emplace_back("SlurmdParameters=config_overrides");
+  // From 23.02 slurmd would count fewer cores than were discovered.
+  if (is_of_hosts(cluster)) lines.emplace_back("SlurmdParameters=allow_ecores");
+  return lines;
+}
+
 Strings daemon_lines(const resolved::Cluster& cluster, const Installation& installation) {
+  const std::string address = controller_address(cluster);
   return {
       "ClusterName=" + cluster.name(),
-      "SlurmctldHost=" + controller_name(cluster),
+      "SlurmctldHost=" + controller_name(cluster) + (address.empty() ? "" : "(" + address + ")"),
       "SlurmUser=slurm",
       "AuthType=auth/" + auth_type(installation),
       "CredType=cred/" + auth_type(installation),
@@ -65,14 +64,11 @@ Strings daemon_lines(const resolved::Cluster& cluster, const Installation& insta
       // No message is relayed through another node, which may be about to go.
       "TreeWidth=65533",
       "SlurmctldParameters=cloud_dns,power_save_interval=1",
-      // A sandbox has no cgroups of its own, and claims a shape that the host lacks.
-      "ProctrackType=proctrack/linuxproc",
-      "TaskPlugin=task/none",
-      "SlurmdParameters=config_overrides",
   };
 }
 
 Strings job_lines(const resolved::Cluster& cluster, const Installation& installation) {
+  const std::string address = controller_address(cluster);
   Strings lines{
       "SelectType=select/cons_tres",
       "SelectTypeParameters=CR_Core_Memory",
@@ -80,9 +76,9 @@ Strings job_lines(const resolved::Cluster& cluster, const Installation& installa
       "GresTypes=gpu",
       installation.pmix ? "MpiDefault=pmix" : "MpiDefault=none",
       "AccountingStorageType=accounting_storage/slurmdbd",
-      "AccountingStorageHost=" + controller_name(cluster),
+      "AccountingStorageHost=" + (address.empty() ? controller_name(cluster) : address),
       "AccountingStoreFlags=job_comment",
-      "JobAcctGatherType=jobacct_gather/linux",
+      is_confined(cluster) ? "JobAcctGatherType=jobacct_gather/cgroup" : "JobAcctGatherType=jobacct_gather/linux",
   };
   if (!cluster.prolog_scripts().empty() || cluster.external_prolog_epilog()) {
     append(lines, {fmt::format("Prolog={}/prolog", kHookFolder), "PrologFlags=Alloc"});
@@ -100,8 +96,8 @@ Strings power_saving_lines(const resolved::Cluster& cluster, const Installation&
   Strings static_nodes;
   int boot_limit = 0;
   for (const NodeRun& run : node_runs(cluster)) {
-    if (!run.dynamic) static_nodes.push_back(run.hostlist);
-    boot_limit = std::max(boot_limit, boot_limit_seconds(*run.set));
+    if (!run.first.dynamic) static_nodes.push_back(run.hostlist);
+    boot_limit = std::max(boot_limit, boot_limit_seconds(*run.first.node_set()));
   }
   Strings lines{
       fmt::format("ResumeProgram={}/nudge", kHookFolder),
@@ -121,19 +117,6 @@ Strings power_saving_lines(const resolved::Cluster& cluster, const Installation&
   return lines;
 }
 
-std::string node_line(const NodeRun& run) {
-  const resolved::Shape& shape = run.set->shape();
-  Strings entries{"NodeName=" + run.hostlist,
-                  fmt::format("CPUs={}", shape.cpus()),
-                  fmt::format("Sockets={}", shape.sockets()),
-                  fmt::format("CoresPerSocket={}", shape.cpus() / shape.sockets() / shape.threads_per_core()),
-                  fmt::format("ThreadsPerCore={}", shape.threads_per_core()),
-                  fmt::format("RealMemory={}", schedulable_memory_mib(shape))};
-  if (shape.gpu_count() > 0) entries.push_back(fmt::format("Gres=gpu:{}:{}", shape.gpu_type(), shape.gpu_count()));
-  if (run.dynamic) entries.emplace_back("State=CLOUD");
-  return join(with_settings(entries, run.set->config()), " ");
-}
-
 // A partition's default would override the file's own for the cluster, and cannot stand beside the other kinds.
 bool sets_default_memory(const resolved::Cluster& cluster, const resolved::Partition& partition) {
   return std::ranges::any_of(
@@ -147,9 +130,10 @@ std::string partition_line(const resolved::Cluster& cluster, const resolved::Par
   // Without a default, a job that names no memory would take all of a node's.
   int memory_per_cpu = INT_MAX;
   for (const NodeRun& run : runs) {
-    if (std::ranges::find(partition.node_set_ids(), run.set->id()) == partition.node_set_ids().end()) continue;
+    if (!in_partition(run.first, partition)) continue;
     hostlists.push_back(run.hostlist);
-    memory_per_cpu = std::min(memory_per_cpu, schedulable_memory_mib(run.set->shape()) / run.set->shape().cpus());
+    const resolved::Shape& shape = run.first.shape();
+    memory_per_cpu = std::min(memory_per_cpu, schedulable_memory_mib(shape) / std::max(1, shape.cpus()));
   }
   Strings entries{"PartitionName=" + partition.id(), "Nodes=" + (hostlists.empty() ? "\"\"" : join(hostlists, ","))};
   if (!hostlists.empty() && !sets_default_memory(cluster, partition)) {
@@ -165,6 +149,7 @@ std::string partition_line(const resolved::Cluster& cluster, const resolved::Par
 
 std::string slurm_conf(const resolved::Cluster& cluster, const Installation& installation) {
   Strings lines = daemon_lines(cluster, installation);
+  append(lines, slurmd_lines(cluster));
   append(lines, job_lines(cluster, installation));
   append(lines, accounting_lines(cluster));
   append(lines, power_saving_lines(cluster, installation));
@@ -184,7 +169,8 @@ std::string slurm_conf(const resolved::Cluster& cluster, const Installation& ins
 
 std::string slurmdbd_conf(const resolved::Cluster& cluster, const Installation& installation) {
   return as_file({
-      "DbdHost=" + controller_name(cluster),
+      // slurmdbd refuses to start under any other name than the machine's own, which may change.
+      "DbdHost=" + (has_real_machines(cluster) ? "localhost" : controller_name(cluster)),
       "SlurmUser=slurm",
       "AuthType=auth/" + auth_type(installation),
       fmt::format("PidFile={}/slurmdbd.pid", kPidFolder),
@@ -201,12 +187,7 @@ std::string slurmdbd_conf(const resolved::Cluster& cluster, const Installation& 
 
 std::string gres_conf(const resolved::Cluster& cluster) {
   Strings lines;
-  for (const NodeRun& run : node_runs(cluster)) {
-    const int count = run.set->shape().gpu_count();
-    if (count == 0) continue;
-    lines.push_back(fmt::format("NodeName={} Name=gpu Type={} File=/dev/nvidia{}", run.hostlist,
-                                run.set->shape().gpu_type(), count == 1 ? "0" : fmt::format("[0-{}]", count - 1)));
-  }
+  for (const NodeRun& run : node_runs(cluster)) append(lines, gres_lines(run));
   return as_file(lines);
 }
 
@@ -214,7 +195,19 @@ std::string revision(const resolved::Cluster& cluster, const Installation& insta
   return fingerprint(slurm_conf(cluster, installation) + gres_conf(cluster));
 }
 
-std::string cgroup_conf(const Installation& installation) {
+std::string cgroup_conf(const resolved::Cluster& cluster, const Installation& installation) {
+  if (is_confined(cluster)) {
+    return as_file({
+        "CgroupPlugin=autodetect",
+        "ConstrainCores=yes",
+        "ConstrainRAMSpace=yes",
+        // Otherwise a job at its limit swaps instead of ending.
+        "ConstrainSwapSpace=yes",
+        "ConstrainDevices=yes",
+        // A machine without D-Bus cannot ask systemd for the jobs' cgroup.
+        "IgnoreSystemdOnFailure=yes",
+    });
+  }
   // Naming the old plugin, which does nothing until used, keeps slurmd from looking for the host's cgroups.
   return as_file({installation.can_disable_cgroups ? "CgroupPlugin=disabled" : "CgroupPlugin=cgroup/v1"});
 }
@@ -251,7 +244,7 @@ done
 
 int schedulable_memory_mib(const resolved::Shape& shape) {
   if (shape.real_memory_mib() > 0) return shape.real_memory_mib();
-  return shape.memory_mib() - std::min(shape.memory_mib() / 4, 256 + (shape.memory_mib() / 25));
+  return shape.memory_mib() - memory_margin_mib(shape.memory_mib());
 }
 
 int slurm_suspend_seconds(const resolved::Cluster& cluster) {

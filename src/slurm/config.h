@@ -22,7 +22,7 @@ inline constexpr uint16_t kAccountingPort = 6819;
 std::string slurm_conf(const resolved::Cluster& cluster, const Installation& installation);
 std::string slurmdbd_conf(const resolved::Cluster& cluster, const Installation& installation);
 std::string gres_conf(const resolved::Cluster& cluster);
-std::string cgroup_conf(const Installation& installation);
+std::string cgroup_conf(const resolved::Cluster& cluster, const Installation& installation);
 // slurmctld and every slurmd are restarted when this changes.
 std::string revision(const resolved::Cluster& cluster, const Installation& installation);
 
@@ -31,7 +31,7 @@ std::string script_runner(const std::string& kind);
 // The same for task-prolog and task-epilog, which run as the job's user and keep their environment and output.
 std::string task_script_runner(const std::string& kind);
 
-// The kernel takes some of a machine's memory, and a node that reports less than it was given is drained.
+// What the file says, or else the machine's memory less a margin.
 int schedulable_memory_mib(const resolved::Shape& shape);
 // Slurm's own SuspendTime: the longest of the node sets'. The steward ends the others' nodes sooner.
 int slurm_suspend_seconds(const resolved::Cluster& cluster);

@@ -40,7 +40,14 @@ NodeStates parse_nodes(std::string_view output) {
 }
 
 NodeStates read_nodes() {
-  return parse_nodes(run_checked({.argv = {"scontrol", "--all", "show", "nodes"}, .env = {"SLURM_TIME_FORMAT=%s"}}));
+  // slurmctld makes a node FUTURE, and hides it, if its name does not resolve at the start.
+  return parse_nodes(
+      run_checked({.argv = {"scontrol", "--all", "--future", "show", "nodes"}, .env = {"SLURM_TIME_FORMAT=%s"}}));
+}
+
+void forget_addresses(const Strings& names) {
+  const std::string hostlist = compress_hostlist(names);
+  run_checked({.argv = {"scontrol", "update", "NodeName=" + hostlist, "NodeAddr=" + hostlist}});
 }
 
 void update_nodes(const Strings& names, const std::string& state, const std::string& reason) {

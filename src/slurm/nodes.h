@@ -28,6 +28,9 @@ using NodeStates = std::map<std::string, NodeState>;
 NodeStates parse_nodes(std::string_view output);
 NodeStates read_nodes();
 
+// Makes slurmctld look the names up again. It keeps a static node's address, though a new machine may have another.
+void forget_addresses(const Strings& names);
+
 // `state` is one of scontrol's: DOWN, RESUME, POWER_DOWN. The reason may be empty.
 void update_nodes(const Strings& names, const std::string& state, const std::string& reason);
 

@@ -7,6 +7,7 @@
 
 #include "base/crypto.h"
 #include "base/text.h"
+#include "hardware/shape.h"
 #include "proto/steward.pb.h"
 #include "spec/defaults.h"
 
@@ -77,6 +78,8 @@ std::string login_name(const resolved::Cluster& cluster, int index) {
 
 std::string describe_machine(const resolved::MachineGroup& group) {
   const resolved::Shape& shape = group.shape();
+  if (!group.hosts().empty()) return counted(group.hosts_size(), "host");
+  if (shape.discovered()) return fmt::format("{} ({})", group.machine_type(), describe_hardware(shape));
   const std::string gpus = shape.gpu_count() == 0 ? "" : ", " + counted(shape.gpu_count(), shape.gpu_type() + " GPU");
   return fmt::format("{} ({}, {:g} GiB{})", group.machine_type(), counted(shape.cpus(), "CPU"),
                      shape.memory_mib() / 1024.0, gpus);
@@ -91,6 +94,18 @@ int partition_size(const resolved::Cluster& cluster, const std::string& id) {
     if (std::ranges::count(partition->node_set_ids(), set.id()) > 0) size += set.static_count() + set.dynamic_count();
   }
   return size;
+}
+
+std::set<std::string> gpu_types(const resolved::Cluster& cluster) {
+  std::set<std::string> types;
+  const auto add_from = [&](const resolved::Shape& shape) {
+    for (const auto& [type, count] : gpu_counts(shape)) types.insert(type);
+  };
+  for (const auto& set : cluster.node_sets()) {
+    add_from(set.shape());
+    for (const auto& host : set.hosts()) add_from(host.shape());
+  }
+  return types;
 }
 
 std::set<std::string> mount_paths(const resolved::Cluster& cluster, const std::string& storage_id) {
@@ -127,6 +142,7 @@ std::string machine_revision(const resolved::MachineGroup& group) {
   std::string software = group.machine_type();
   for (const auto& mount : group.mounts()) software += fmt::format(" {}:{}", mount.storage_id(), mount.path());
   software += group.local_ssd().SerializeAsString();
+  for (const resolved::Gpu& gpu : shape.gpus()) software += gpu.SerializeAsString();
   const std::string real_memory = shape.real_memory_mib() > 0 ? fmt::format(":{}", shape.real_memory_mib()) : "";
   return fmt::format("{}:{}:{}:{}:{}:{}{}/{}", shape.cpus(), shape.sockets(), shape.threads_per_core(),
                      shape.memory_mib(), shape.gpu_type(), shape.gpu_count(), real_memory,

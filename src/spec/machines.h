@@ -62,6 +62,8 @@ bool in_partition(const MachineSlot& slot, const resolved::Partition& partition)
 std::string describe_machine(const resolved::MachineGroup& group);
 // Static and dynamic; 0 for a partition that is not there.
 int partition_size(const resolved::Cluster& cluster, const std::string& id);
+// Of all its node sets.
+std::set<std::string> gpu_types(const resolved::Cluster& cluster);
 // Everywhere that the storage is mounted.
 std::set<std::string> mount_paths(const resolved::Cluster& cluster, const std::string& storage_id);
 

@@ -94,7 +94,7 @@ void OrderBook::add_slurm_files(rpc::Orders& orders, rpc::Role role) const {
   add_folder(orders, slurm::kHookFolder, 0755);
   add_file(orders, folder + "/slurm.conf", slurm_conf_, 0644);
   add_file(orders, folder + "/gres.conf", gres_conf_, 0644);
-  add_file(orders, folder + "/cgroup.conf", slurm::cgroup_conf(installation()), 0644);
+  add_file(orders, folder + "/cgroup.conf", slurm::cgroup_conf(cluster(), installation()), 0644);
   if (role == rpc::CONTROLLER) {
     add_hook(orders, "nudge");
     add_hook(orders, "await-nodes");

@@ -58,7 +58,8 @@ std::map<std::string, Charge> charges_of(const slurm::JobRecord& job, const std:
   double memory_mib = 0;
   double gpus = 0;
   for (const std::string& node : job.nodes) {
-    const auto rates = history.find(node_set_of(cluster, node));
+    auto rates = history.find(host_key(node));
+    if (rates == history.end()) rates = history.find(node_set_of(cluster, node));
     if (rates == history.end()) continue;
     ++nodes[rates->first];
     const Rate& shape = *rate_at(rates->second, job.start);
@@ -93,14 +94,19 @@ rpc::Usage summarise_usage(const std::vector<slurm::JobRecord>& jobs, const reso
                            const RateHistory& history, Window window) {
   const Lineages lineages(cluster.accounting());
   std::map<std::pair<std::string, std::string>, rpc::UserUsage> sums;
+  const std::map<std::string, std::string> host_sets = node_sets_of_hosts(history, cluster);
+  const auto add_to_set = [&](std::map<std::string, Charge>& sets, const std::string& key, Charge charge) {
+    Charge& sum = sets[host_sets.contains(key) ? host_sets.at(key) : key];
+    sum.cost += charge.cost;
+    sum.node_hours += charge.node_hours;
+  };
   std::map<std::string, Charge> used;
   for (const slurm::JobRecord& job : jobs) {
     if (job.end < window.since || job.start > window.until) continue;
     double cost = 0;
     for (const auto& [id, charge] : charges_of(job, cluster.name(), history, window)) {
       cost += charge.cost;
-      used[id].cost += charge.cost;
-      used[id].node_hours += charge.node_hours;
+      add_to_set(used, id, charge);
     }
     const double hours = hours_in(overlap(window, {job.start, job.end}));
     // Slurm gives no account to the job of a login that it does not know.
@@ -117,9 +123,11 @@ rpc::Usage summarise_usage(const std::vector<slurm::JobRecord>& jobs, const reso
     sum.set_user(who.second);
     *(who.second.empty() ? usage.add_accounts() : usage.add_users()) = sum;
   }
-  for (const auto& [id, rates] : history) {
-    add_node_set(id, integrate(rates, window, [](const Rate& rate) { return rate.machines; }), used[id], usage);
+  std::map<std::string, Charge> all;
+  for (const auto& [key, rates] : history) {
+    add_to_set(all, key, integrate(rates, window, [](const Rate& rate) { return rate.machines; }));
   }
+  for (const auto& [id, charge] : all) add_node_set(id, charge, used[id], usage);
   return usage;
 }
 
