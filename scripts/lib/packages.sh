@@ -17,6 +17,7 @@ RUN_PACKAGES=(
 )
 TEST_PACKAGES=(
   rsync libopenmpi-dev openmpi-bin openssl python3-pytest python3-pytest-xdist python3-yaml ansible-core mmdebstrap
+  python3-cryptography
 )
 BENCH_PACKAGES=(wrk)
 FUZZ_PACKAGES=("clang-22|clang-19" "libclang-rt-22-dev|libclang-rt-19-dev")

@@ -7,6 +7,7 @@ import ipaddress
 import os
 import socket
 import sys
+from contextlib import suppress
 
 
 def fail(message):
@@ -43,6 +44,15 @@ def export_options(root, path, address):
     return None
 
 
+def folder_of(root, path):
+    """Mounts made within a server are not seen from outside. It may list those that are binds of shared folders."""
+    with suppress(FileNotFoundError), open(f"{root}/var/lib/nfs/binds") as table:
+        for target, source in (line.rstrip("\n").split("\t") for line in table):
+            if f"{path}/".startswith(f"{target}/"):
+                return source + path.removeprefix(target)
+    return root + path
+
+
 def main():
     parser = argparse.ArgumentParser(prog="mount.nfs")
     for flag in "nsvw":
@@ -59,10 +69,10 @@ def main():
     options = export_options(root, path, own_address_towards(server))
     if options is None:
         fail(f"access denied by server while mounting {given.source}")
-    if not os.path.isdir(root + path):
+    if not os.path.isdir(folder := folder_of(root, path)):
         fail(f"mounting {given.source} failed, reason given by server: No such file or directory")
     writable = "rw" in options and "ro" not in given.o.split(",")
-    os.execv("/bin/mount", ["mount", "--bind", *([] if writable else ["-o", "ro"]), root + path, given.target])
+    os.execv("/bin/mount", ["mount", "--bind", *([] if writable else ["-o", "ro"]), folder, given.target])
 
 
 main()

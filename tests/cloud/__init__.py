@@ -1,0 +1,10 @@
+"""A stand-in for Google Cloud, in a sealed network, whose instances are sandboxes.
+
+    with open_cloud() as cloud, cloud.workspace() as workspace:
+        cloud.capacity.set_stock("SPOT", 0)
+        cluster = workspace.deploy(spec, "--provider", "gce", "--project", cloud.project)
+"""
+
+from .stand_in import USER, ZONE, Cloud, open_cloud
+
+__all__ = ["USER", "ZONE", "Cloud", "open_cloud"]
