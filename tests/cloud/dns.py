@@ -17,7 +17,7 @@ def full_name(instance):
 
 
 def has_global_name(instance):
-    return metadata_of(instance).get("VmDnsSetting") in ("GlobalDefault", "ZonalPreferred")
+    return metadata_of(instance).get("VmDnsSetting") in ("GlobalDefault", "GlobalOnly", "ZonalPreferred")
 
 
 def search_domains(instance):
