@@ -32,6 +32,8 @@ class RemoteShell {
  public:
   RemoteShell(SshTarget target, fs::path folder, Caller caller = current_caller());
 
+  // Makes the connection, as every other method does where there is none.
+  void open() const;
   RunResult run(const RemoteCommand& command) const;
   // Through sudo, with the caller's password if it wants one. Throws kDenied if sudo refuses.
   RunResult run_as_root(const RemoteCommand& command) const;
@@ -46,7 +48,6 @@ class RemoteShell {
   std::string file(const char* extension) const;
   Command ssh(const Strings& words) const;
   Command over_connection(const Strings& words) const;
-  void open() const;
 
   SshTarget target_;
   fs::path folder_;

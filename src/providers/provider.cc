@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 #include "base/process.h"
+#include "providers/hosts/hosts_provider.h"
+#include "providers/hosts/survey.h"
 #include "providers/local/holder_client.h"
 #include "providers/local/local_provider.h"
 #include "providers/local/prerequisites.h"
@@ -11,6 +13,7 @@
 namespace hostler {
 
 std::unique_ptr<Provider> make_provider(const resolved::Cluster& cluster, const ProviderSite& site) {
+  if (is_of_hosts(cluster)) return std::make_unique<hosts::HostsProvider>(cluster, site);
   if (cluster.provider() != "local") throw Error(ErrorKind::kInvalid, "unknown provider " + quote(cluster.provider()));
   return std::make_unique<local::LocalProvider>(cluster, site);
 }
@@ -26,6 +29,7 @@ api::Finding make_finding(const std::string& check, bool ok, const std::string& 
 
 std::vector<api::Finding> check_provider(const resolved::Cluster* cluster, const ProviderSite& site) {
   if (cluster == nullptr) return local::check_prerequisites(local::this_host(site), {.thorough = true});
+  if (is_of_hosts(*cluster)) return hosts::check_prerequisites();
   const auto runs_ansible = [](const resolved::MachineGroup& group) {
     return std::ranges::count(group.runners(), model::Runner::ANSIBLE_LOCAL, &model::Runner::type) > 0;
   };
@@ -34,7 +38,8 @@ std::vector<api::Finding> check_provider(const resolved::Cluster* cluster, const
   return local::check_prerequisites(local::this_host(site), {.internet = cluster->internet(), .ansible = ansible});
 }
 
-Survey survey(resolved::Cluster& /*wanted*/, const SurveyRequest& /*request*/, const ProviderSite& /*site*/) {
+Survey survey(resolved::Cluster& wanted, const SurveyRequest& request, const ProviderSite& site) {
+  if (is_of_hosts(wanted)) return hosts::survey_hosts(wanted, request, site);
   return {};
 }
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "spec/hosts.h"
+
 namespace hostler {
 
 void add_beta_cloud_settings(const model::Cluster& spec, Ids& kinds) {
@@ -41,11 +43,13 @@ void add_beta_cloud_settings(const model::Cluster& spec, Ids& kinds) {
 void note_beta_fields(const model::Cluster& spec, Strings& notes) {
   const model::SlurmOrchestrator& slurm = spec.orchestrator().slurm();
   if (!slurm.controller_version().empty()) {
-    notes.push_back(fmt::format("controllerVersion asks for Slurm {}, but the local provider runs this machine's Slurm",
-                                slurm.controller_version()));
+    notes.push_back(fmt::format(
+        "controllerVersion asks for Slurm {}, but {}", slurm.controller_version(),
+        is_for_hosts(spec) ? "the hosts run their own Slurm" : "the local provider runs this machine's Slurm"));
   }
-  if (std::ranges::any_of(spec.storage_resources(),
-                          [](const auto& entry) { return entry.second.config().has_existing_nfs(); })) {
+  if (!is_for_hosts(spec) && std::ranges::any_of(spec.storage_resources(), [](const auto& entry) {
+        return entry.second.config().has_existing_nfs();
+      })) {
     notes.emplace_back("no NFS server is contacted: a folder that outlives the cluster stands for each export");
   }
   Strings stored;

@@ -123,7 +123,7 @@ TEST(Validate, AMountPointIsUsedOnce) {
 }
 
 TEST(Validate, ReportsAllFaults) {
-  EXPECT_THAT(validate(merged(R"({"name": "X", "provider": "hosts", "zone": "?"})")),
+  EXPECT_THAT(validate(merged(R"({"name": "X", "provider": "aws", "zone": "?"})")),
               ElementsAre(Field(&Fault::path, "name"), Field(&Fault::path, "provider"), Field(&Fault::path, "zone")));
 }
 
