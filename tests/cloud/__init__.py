@@ -5,6 +5,10 @@
         cluster = workspace.deploy(spec, "--provider", "gce", "--project", cloud.project)
 """
 
+import pytest
+
 from .stand_in import USER, ZONE, Cloud, open_cloud
+
+pytest.register_assert_rewrite(f"{__name__}.audits")
 
 __all__ = ["USER", "ZONE", "Cloud", "open_cloud"]

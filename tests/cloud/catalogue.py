@@ -36,6 +36,7 @@ SPECIAL = {
     "a4x-highgpu-4g": accelerated(
         140, 884, HYPERDISK, "nvidia-gb200", 4, rdma=("MRDMA", 4), threads_per_core=1, architecture="ARM64"
     ),
+    "c4a-standard-4": MachineType(4, 16, HYPERDISK, threads_per_core=1, architecture="ARM64"),
     "g2-standard-4": MachineType(4, 16, FAST, gpu="nvidia-l4", gpus=1, migrates=False),
 }
 GIB_PER_CPU = {"standard": 4, "highmem": 8, "highcpu": 1}

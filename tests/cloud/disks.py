@@ -6,8 +6,8 @@ from .collection import Collection, action
 from .names import last, link, path_of
 
 
-def public_image(project, family):
-    path = f"projects/{project}/global/images/{family}-v20260601"
+def public_image(project, family, date="20260601"):
+    path = f"projects/{project}/global/images/{family}-v{date}"
     architecture = "ARM64" if "arm64" in family else "X86_64"
     body = {"kind": "compute#image", "name": last(path), "family": family, "architecture": architecture}
     return {**body, "diskSizeGb": "20", "status": "READY", "selfLink": link(path)}
@@ -22,6 +22,8 @@ class Images(Collection):
         images = [public_image(project, family) for family in catalogue.IMAGE_FAMILIES.get(project, [])]
         images += [image.body for image in self.store.all(self.kind, f"projects/{project}/") if image.ready]
         key = "family" if "/images/family/" in path else "name"
+        if key == "name" and project in catalogue.IMAGE_FAMILIES:
+            images = [public_image(project, *name.rsplit("-v", 1)) for one in images if name.startswith(one["family"])]
         if not (found := [image for image in images if image.get(key) == name]):
             raise not_found(path)
         return found[-1]

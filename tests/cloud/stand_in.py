@@ -5,6 +5,7 @@ import json
 import socket
 import time
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 
 from harness.sites import Site
 from harness.workspace import Workspace
@@ -78,9 +79,10 @@ class Cloud(Google):
         )
 
     @contextmanager
-    def workspace(self, credentials=None):
+    def workspace(self, credentials=None, program=None):
         """A new computer, which knows nothing of any cluster."""
-        with self.equip(Workspace(self.site.account, network=self.site), credentials) as workspace:
+        account = replace(self.site.account, program=program) if program else self.site.account
+        with self.equip(Workspace(account, network=self.site), credentials) as workspace:
             yield workspace
 
     def do(self, service, verb, path, body=None, **query):
@@ -166,6 +168,8 @@ class Cloud(Google):
 
 
 @contextmanager
-def open_cloud():
+def open_cloud(check=None):
+    """`check` returns all that is wrong with a call, which is then refused."""
     with Site() as site, Cloud(site) as cloud:
+        cloud.check = check or cloud.check
         yield cloud

@@ -4,6 +4,7 @@ import json
 import subprocess
 
 import pytest
+from discovery import Discovery
 from harness.accounts import CALLER, open_account
 from harness.paths import CHECKOUT, PROGRAM
 from harness.workspace import Workspace
@@ -20,6 +21,11 @@ def shared_data():
 @pytest.fixture(scope="session")
 def google_schemas(shared_data):
     return Schemas(shared_data)
+
+
+@pytest.fixture(scope="session")
+def check_call(shared_data):
+    return Discovery(shared_data).faults
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,81 @@
+"""Google's H4D and machine-learning blueprints, as they are published, on the stand-in cloud."""
+
+import corpus
+import pytest
+import yaml
+from cloud import open_cloud
+from cloud.audits import await_instances, check_no_secret_was_sent, director_stopped, leaving_nothing
+from harness.waiting import wait_for
+from test_blueprint_clusters import ACCELERATED, H4D_FLAGS
+
+H4D_FORMS = {
+    "RESERVATION_BOUND": "h4d_enable_spot_vm=false,h4d_reservation_name=r1/reservationBlocks/block-1",
+    "FLEX_START": "h4d_enable_spot_vm=false,h4d_dws_flex_enabled=true",
+    "SPOT": "h4d_enable_spot_vm=true",
+}
+# The A4X blueprint's controller is an arm64 machine, which cannot run here.
+RUNNABLE = [stem for stem in ACCELERATED if not stem.startswith("a4x")]
+
+
+@pytest.fixture
+def cloud(check_call):
+    with open_cloud(check_call) as cloud:
+        yield cloud
+
+
+@pytest.mark.parametrize("model", H4D_FORMS)
+def test_h4d_runs_jobs_grows_heals_and_shrinks(model, cloud):
+    def deploy(size):
+        variables = f"{H4D_FORMS[model]},h4d_cluster_size={size}"
+        workspace.hostler("deploy", *H4D_FLAGS, "--provider", "gce", "--auto-approve", "-w", "--vars", variables)
+        return await_instances(cloud, workspace.cluster("h4ddemo"), "h4dnodeset", size)
+
+    cloud.add_reservation("r1", "h4d-highmem-192-lssd", 3, deploymentType="DENSE")
+    with leaving_nothing(cloud), cloud.workspace() as workspace:
+        first, second = deploy(2)
+        cluster = workspace.cluster("h4ddemo")
+
+        assert cluster.output("sinfo -h -o '%P %D %c %t'") == "h4d* 2 192 idle"
+        plan = cloud.life(cloud.instances()[first]).plan
+        assert plan.model == model
+        assert [interface["nicType"] for interface in plan.properties["networkInterfaces"]] == ["GVNIC", "IRDMA"]
+        names = deploy(3)
+        assert sorted(cluster.slurm.submit("srun hostname", "-N3").finish()) == names
+        check_no_secret_was_sent(cloud, cluster.machine("controller"), first)
+
+        # The blueprint has no dynamic nodes, so what the steward does alone is to replace a lost one.
+        with director_stopped(cloud, cluster) as run:
+            lost = cloud.instances()[second]
+            take = {"SPOT": cloud.preempt, "FLEX_START": cloud.expire}.get(model)
+            take(second) if take else cloud.do("compute", "DELETE", lost.path)
+            wait_for("Slurm to miss it", lambda: lost.removed or run(f"sinfo -h -n {second} -o %t") != "idle")
+            wait_for("its machine to go", lambda: lost.removed)
+            run("sbatch -N3 --wait -o healed --wrap 'srun hostname'")
+            assert run("sort healed").split() == names
+
+        assert deploy(1) == [first]
+
+
+@pytest.mark.parametrize("stem", RUNNABLE)
+def test_machine_learning_blueprint_asks_for_its_machines(stem, cloud):
+    blueprint = corpus.Blueprint(corpus.BLUEPRINTS / f"examples/machine-learning/{stem}-slurm-blueprint.yaml")
+    machine_type = stem.partition("/")[0]
+    (reservation,) = [name for name in blueprint.vars if name.endswith("_reservation_name")]
+    variables = {**blueprint.supplied, "project_id": cloud.project, reservation: "r1"}
+    cloud.add_reservation("r1", machine_type, 2, deploymentType="DENSE")
+    cloud.guests.runs = lambda name: not name[-2:] in ("-0", "-1")
+
+    def nodes():
+        return [one for one in cloud.made("instances") if one.body["machineType"].endswith(machine_type)]
+
+    with leaving_nothing(cloud), cloud.workspace() as workspace:
+        values = workspace.write("deployment.yaml", yaml.safe_dump({"vars": variables}))
+        flags = ["--provider", "gce", "--auto-approve", "--async", "--skip-scripts"]
+        workspace.hostler("deploy", blueprint.path, "-d", values, *flags)
+        plan = cloud.life(wait_for("the nodes", nodes, lambda found: len(found) == 2)[0]).plan
+
+        assert [one["nicType"] for one in plan.properties["networkInterfaces"]] == ["GVNIC", *ACCELERATED[stem][3]]
+        assert (plan.reservation.name, plan.model) == ("r1", "RESERVATION_BOUND")
+        assert f"/projects/{cloud.project}/" in plan.disk_sources[0]["selfLink"]
+        for filestore in cloud.made("filestores"):
+            filestore.body["deletionProtectionEnabled"] = False

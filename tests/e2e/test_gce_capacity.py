@@ -1,0 +1,153 @@
+"""Getting and losing machines on the stand-in cloud. Each fault ends with the job run and no machine too many."""
+
+import pytest
+from cloud import ZONE, open_cloud
+from cloud.audits import GCE, await_instances, check_no_duplicates, leaving_nothing
+from harness.specs import cluster_spec, node_set
+from harness.waiting import wait_for
+
+OTHER_ZONE = "us-central1-b"
+SPOT = {"provisioningModel": "SPOT"}
+FLEX = {"provisioningModel": "FLEX_START", "maxDuration": "1h"}
+WAYS = [{"reservation": "one"}, SPOT, {"provisioningModel": "ON_DEMAND", "zone": OTHER_ZONE}]
+FAULTS = {
+    "rate": lambda faults: faults.refuse("compute.instances.*", 429, times=3),
+    "outage": lambda faults: faults.refuse("compute.*", 503, times=4),
+    "lost": lambda faults: faults.lose_reply("compute.instances.bulkInsert"),
+    "short": lambda faults: faults.shorten_bulk_insert(),
+    "quota": lambda faults: faults.exceed_quota(),
+}
+
+
+def dynamic(id, count=2, **keys):
+    return node_set(id, static=0, dynamic=count, suspendTime="2s", **keys)
+
+
+@pytest.fixture(scope="module")
+def cloud():
+    with open_cloud() as cloud:
+        cloud.add_reservation("one", "n2-standard-2", 1)
+        yield cloud
+
+
+@pytest.fixture(scope="module")
+def cluster(cloud):
+    """Deployed while no Flex-start machine is to be had."""
+    node_sets = [dynamic(id) for id in [*FAULTS, "stale", "empty"]]
+    node_sets += [dynamic("ways", capacity=WAYS), node_set("flex", **FLEX)]
+    node_sets += [dynamic(action.lower(), 1, **SPOT, terminationAction=action) for action in ("STOP", "DELETE")]
+    partitions = [{"id": one["id"], "nodeSetIds": [one["id"]]} for one in node_sets]
+    spec = cluster_spec(*node_sets, partitions=partitions, defaultPartition="rate", loginNodes={"enablePublicIps": True})
+    cloud.capacity.set_stock("FLEX_START", 0)
+    with leaving_nothing(cloud), cloud.workspace() as workspace:
+        workspace.hostler("deploy", workspace.cluster_file(spec), *GCE, "--auto-approve", "--async")
+        cluster = workspace.cluster(spec["name"])
+        wait_for("a login", lambda: cluster.ssh("sinfo", status=None).returncode == 0)
+        yield cluster
+
+
+def await_why(cluster, subject, words):
+    def why():
+        return cluster.workspace.hostler("why", cluster.name, subject).stdout
+
+    return wait_for(f"why to say {words!r}", why, lambda answer: words in answer)
+
+
+def check_job_runs_and_its_machines_go(cloud, cluster, job, node_set):
+    assert sorted(job.finish()) == cluster.machines(node_set, 2)
+    await_instances(cloud, cluster, node_set, 0)
+    check_no_duplicates(cloud)
+    assert not [disk for disk in cloud.made("disks") if f"-{node_set}-" in disk.name and not disk.removed]
+
+
+def submit(cluster, partition, nodes=2):
+    return cluster.slurm.submit("srun hostname", "-p", partition, f"-N{nodes}")
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_job_runs_in_spite_of(name, cloud, cluster):
+    fault = FAULTS[name](cloud.faults)
+
+    check_job_runs_and_its_machines_go(cloud, cluster, submit(cluster, name), name)
+
+    assert fault.struck and not fault.left
+
+
+def test_stale_lists_and_dead_tokens_cost_no_machine(cloud, cluster):
+    start = cloud.now()
+    cloud.faults.stale_lists["instances"] = 5
+    cloud.tokens.expire()
+    try:
+        check_job_runs_and_its_machines_go(cloud, cluster, submit(cluster, "stale"), "stale")
+    finally:
+        cloud.faults.stale_lists.clear()
+
+    assert [one.name for one in cloud.made("instances", start)] == cluster.machines("stale", 2)
+    assert any(call.status == 401 for call in cloud.calls)
+
+
+def test_after_a_stock_out_the_job_waits_visibly_and_the_request_backs_off(cloud, cluster):
+    start = cloud.now()
+    cloud.capacity.set_stock("STANDARD", 0, machine_type="n2-standard-2")
+    try:
+        job = submit(cluster, "empty")
+        await_why(cluster, job.id, "does not have enough resources")
+        job.await_state("PENDING")
+        assert len(cloud.calls_of("compute.instances.bulkInsert", start)) <= 2
+    finally:
+        cloud.capacity.set_stock("STANDARD", None, machine_type="n2-standard-2")
+
+    check_job_runs_and_its_machines_go(cloud, cluster, job, "empty")
+
+
+def test_with_spot_sold_out_the_job_runs_on_the_fallback_and_why_says_so(cloud, cluster):
+    def ways_of(job):
+        instances = [cloud.instances()[name] for name in await_instances(cloud, cluster, "ways", 2)]
+        plans = [(cloud.life(instance).plan, instance.part("zones")) for instance in instances]
+        job.release()
+        job.finish()
+        await_instances(cloud, cluster, "ways", 0)
+        return sorted((plan.reservation.name if plan.reservation else plan.model, zone) for plan, zone in plans)
+
+    cloud.capacity.set_stock("SPOT", 0)
+    try:
+        job = cluster.slurm.start_waiting_job("-p", "ways", "-N2")
+    finally:
+        cloud.capacity.set_stock("SPOT", None)
+
+    answer = await_why(cluster, job.id, f"on demand in {OTHER_ZONE}")
+    assert f"Spot in {ZONE}" in answer
+    assert ways_of(job) == [("STANDARD", OTHER_ZONE), ("one", ZONE)]
+    check_no_duplicates(cloud)
+
+
+@pytest.mark.parametrize("action", ["stop", "delete"])
+def test_a_preempted_job_is_signalled_and_runs_again(action, cloud, cluster):
+    script = f"""if [ -e saved-{action} ]; then echo resumed; exit; fi
+        trap 'touch saved-{action}; exit 1' TERM USR1; echo begun; sleep 600 & wait"""
+    job = cluster.slurm.submit(script, "-p", action, "--exclusive")
+    wait_for("the job to begin", job.lines)
+
+    cloud.preempt(cluster.machine(f"{action}-0"), notice=5)
+
+    # Slurm alone would miss the node only after five minutes, and then rest the job for two more.
+    wait_for("the job to run again", job.lines, lambda lines: "resumed" in lines, timeout=100)
+    job.finish()
+    await_instances(cloud, cluster, action, 0)
+    assert any("preempted" in event["message"] for event in cluster.events())
+
+
+def test_flex_start_waits_visibly_and_is_bought_again_only_for_a_job(cloud, cluster):
+    node = cluster.machine("flex-0")
+    await_why(cluster, node, "Flex-start")
+    assert [request.body["state"] for request in cloud.made("resizeRequests")] == ["ACCEPTED"]
+    cloud.capacity.set_stock("FLEX_START", None)
+    assert submit(cluster, "flex", 1).finish() == [node]
+
+    cloud.expire(node)
+
+    await_why(cluster, node, "time is up")
+    wait_for("the empty group to go", lambda: all(group.removed for group in cloud.made("instanceGroupManagers")))
+    assert len(cloud.made("resizeRequests")) == 1
+    assert submit(cluster, "flex", 1).finish() == [node]
+    assert len(cloud.made("resizeRequests")) == 2
