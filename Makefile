@@ -37,7 +37,7 @@ format:
 	@scripts/format
 
 bench:
-	@scripts/setup --bench
+	@scripts/setup --test --bench
 	@$(MAKE) --no-print-directory all
 	bench/run
 

@@ -1,6 +1,17 @@
 """One module per benchmark. To add one, define its BENCHMARK and list it here."""
 
-from . import agent_memory, api_reads, burst, first_job, job_rate, many_nodes, many_users, unchanged
+from . import (
+    agent_memory,
+    api_reads,
+    burst,
+    cloud_deploy,
+    cloud_scale,
+    first_job,
+    job_rate,
+    many_nodes,
+    many_users,
+    unchanged,
+)
 
 BENCHMARKS = [
     first_job.BENCHMARK,
@@ -12,4 +23,6 @@ BENCHMARKS = [
     many_users.BENCHMARK,
     api_reads.BENCHMARK,
     api_reads.DURING_DEPLOY,
+    cloud_deploy.BENCHMARK,
+    *cloud_scale.BENCHMARKS,
 ]

@@ -17,6 +17,8 @@ class Benchmark:
     baseline: Callable[[], float] | None
     # The most that hostler may take: a multiple of the baseline or, without one, a number of units.
     limit: float
+    # For one that takes minutes: this many, whatever the run asks for.
+    repeats: int | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Result:
 def measure(benchmark: Benchmark, workspace: Workspace, repeats: int) -> Result:
     """The sides take turns, so that a change in the machine's load falls on both."""
     result = Result(benchmark, [], [])
+    repeats = benchmark.repeats or repeats
     for repeat in range(1, repeats + 1):
         print(f"{benchmark.name}: {repeat} of {repeats}", file=sys.stderr)
         if benchmark.baseline:

@@ -18,6 +18,8 @@ def describe_machine() -> str:
 
 
 def summary(samples: list[float], unit: str) -> str:
+    if len(samples) == 1:
+        return f"{samples[0]:.2f} {unit}"
     return f"{median(samples):.2f} {unit} ({min(samples):.2f} to {max(samples):.2f})" if samples else ""
 
 

@@ -30,7 +30,7 @@ class Cluster:
 
 class Workspace:
     def __init__(self, program: Path) -> None:
-        self._program = program
+        self.program = program
         self._folder = tempfile.TemporaryDirectory(prefix="hostler-bench-")
         self.folder = Path(self._folder.name)
         self.state = self.folder / "state"
@@ -43,12 +43,12 @@ class Workspace:
         self._folder.cleanup()
 
     def hostler(self, *words: str | Path) -> str:
-        return output_of([self._program, *words], self._environment)
+        return output_of([self.program, *words], self._environment)
 
     @contextmanager
     def serving(self) -> Iterator[str]:
         """Runs `hostler serve`, and gives its URL."""
-        words: list[str | Path] = [self._program, "serve", "--listen", "127.0.0.1:0"]
+        words: list[str | Path] = [self.program, "serve", "--listen", "127.0.0.1:0"]
         log = self.folder / "serve.log"
         with log.open("w") as errors:
             server = subprocess.Popen(words, env=self._environment, stdout=subprocess.PIPE, stderr=errors, text=True)

@@ -92,7 +92,7 @@ def test_nodes_can_do_next_to_nothing_in_the_cloud(cloud, cluster):
         (account,) = cloud.instances()[cluster.machine(machine)].body["serviceAccounts"]
         asked = "compute.instances.list compute.instances.create iam.serviceAccounts.actAs storage.objects.create"
         places = [f"projects/{cloud.project}", *(resource.path for resource in cloud.store)]
-        return [permission for permission in asked.split() if cloud.access.allows(account["email"], permission, *places)]
+        return [one for one in asked.split() if cloud.access.allows(account["email"], one, *places)]
 
     assert allowed("base-0") == allowed("login-001") == []
     assert "compute.instances.create" in allowed("controller")

@@ -115,7 +115,8 @@ def test_a_shared_network_and_existing_storage_are_used_and_left_as_they_were(cl
     with leaving_nothing(cloud), cloud.workspace() as workspace:
         cluster = workspace.deploy(spec, *GCE)
 
-        assert cluster.slurm.submit("sudo touch /fast/kept /data/kept && touch kept && hostname").finish() == ["lab-cpu-0"]
+        job = cluster.slurm.submit("sudo touch /fast/kept /data/kept && touch kept && hostname")
+        assert job.finish() == ["lab-cpu-0"]
         assert cluster.output("srun whoami", user="grace") == "grace"
         assert len(cloud.made("networks")) == 1
         assert metadata_of(cloud.instances()["lab-login-001"])["enable-oslogin"] == "FALSE"

@@ -1,0 +1,55 @@
+"""A deploy on the stand-in cloud, beside the longest chain of the delays that it has to wait for."""
+
+import time
+
+from rig.benchmark import Benchmark
+from rig.stand_in import open_stand_in
+from rig.workspace import Workspace
+
+# Seconds to make one. They are chosen, not measured on Google Cloud.
+DELAYS = {
+    "serviceAccounts": 10,
+    "networks": 20,
+    "subnetworks": 15,
+    "firewalls": 10,
+    "routers": 10,
+    "disks": 5,
+    "filestores": 120,
+    "instances": 30,
+}
+# What each step needs. The controller asks for the nodes once it knows where their storage is.
+NEEDS = {
+    "subnetworks": ["networks"],
+    "firewalls": ["networks"],
+    "routers": ["subnetworks"],
+    "filestores": ["networks"],
+    "controller": ["subnetworks", "disks", "serviceAccounts"],
+    "nodes": ["controller", "firewalls", "routers", "filestores"],
+}
+FILESTORE = {"filestore": "home", "tier": "ZONAL", "fileShares": [{"fileShare": "home", "capacityGb": 1024}]}
+HOME = {"id": "home", "localMount": "/home"}
+SPEC = {
+    "name": "bench",
+    "storageResources": {"home": {"config": {"newFilestore": FILESTORE}}},
+    "nodeSets": [{"id": "gpu", "machineType": "a3-megagpu-8g", "staticNodeCount": 2, "storageConfigs": [HOME]}],
+}
+
+
+def chain_seconds(step: str = "nodes") -> float:
+    return DELAYS.get(step, DELAYS["instances"]) + max(map(chain_seconds, NEEDS.get(step, [])), default=0)
+
+
+def hostler(workspace: Workspace) -> float:
+    with open_stand_in(workspace.program) as stand_in:
+        stand_in.cloud.faults.delays.update(DELAYS)
+        start = time.monotonic()
+        stand_in.deploy(SPEC)
+        seconds = time.monotonic() - start
+        if (states := stand_in.hostler("ssh", "bench", "--", "sinfo -hN -o %t").split()) != ["idle", "idle"]:
+            raise RuntimeError(f"deploy returned with its nodes {states}")
+        return seconds
+
+
+BENCHMARK = Benchmark(
+    "cloud-deploy", "A cloud `deploy`, beside its longest chain", "s", hostler, chain_seconds, limit=1.1, repeats=1
+)
