@@ -151,6 +151,16 @@ class ResourcePolicies(Collection):
         return []
 
 
+class AcceleratorTypes(Collection):
+    kind, levels = "acceleratorTypes", ("zones",)
+
+    def get(self, call, scope, name):
+        self.permit(call, "get", scope)
+        if name not in catalogue.ATTACHABLE_GPUS or (scope.name, name) in self.cloud.capacity.unoffered:
+            raise not_found(f"{scope}/acceleratorTypes/{name}")
+        return {"kind": "compute#acceleratorType", "name": name, "maximumCardsPerInstance": 4}
+
+
 class MachineTypes(Collection):
     kind, item_kind, levels = "machineTypes", "machineType", ("zones",)
 

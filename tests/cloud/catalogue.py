@@ -39,6 +39,7 @@ SPECIAL = {
     "c4a-standard-4": MachineType(4, 16, HYPERDISK, threads_per_core=1, architecture="ARM64"),
     "g2-standard-4": MachineType(4, 16, FAST, gpu="nvidia-l4", gpus=1, migrates=False),
 }
+ATTACHABLE_GPUS = [f"nvidia-tesla-{name}" for name in ("t4", "p4", "p100", "v100")]
 GIB_PER_CPU = {"standard": 4, "highmem": 8, "highcpu": 1}
 FAMILY_DISKS = {"n1": PERSISTENT, "n2": PERSISTENT, "n2d": PERSISTENT, "e2": PERSISTENT, "c2": PERSISTENT}
 FAMILY_DISKS |= {"c2d": PERSISTENT, "c3": FAST, "c3d": FAST, "c4": HYPERDISK, "c4d": HYPERDISK, "n4": HYPERDISK}

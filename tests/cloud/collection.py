@@ -55,6 +55,17 @@ def in_use(resource, user):
     return f"The {kind} resource '{resource.path}' is already being used by '{user.path}'"
 
 
+def aggregated(call, kind, bodies, page_size):
+    """One page of a list of all scopes."""
+    items, token = page(call, bodies, page_size, "selfLink")
+    warning = {"code": "NO_RESULTS_ON_PAGE", "message": "There are no results for this scope on this page."}
+    scopes = {}
+    for item in items:
+        place = item["selfLink"].partition("/projects/")[2].partition("/")[2].rpartition(f"/{kind}/")[0]
+        scopes.setdefault(place, {kind: []})[kind].append(item)
+    return {"items": {f"zones/{zone}": {"warning": warning} for zone in ZONES} | scopes, **token}
+
+
 class Collection:
     kind = ""
     item_kind = ""
@@ -148,14 +159,7 @@ class Collection:
 
     def aggregated_list(self, call, project):
         self.permit(call, "list", Scope(project, "global"))
-        items, token = page(call, self.listed(f"projects/{project}/"), self.cloud.page_size, "selfLink")
-        warning = {"code": "NO_RESULTS_ON_PAGE", "message": "There are no results for this scope on this page."}
-        scopes = {}
-        for item in items:
-            place = item["selfLink"].partition(f"/projects/{project}/")[2].rpartition(f"/{self.kind}/")[0]
-            scopes.setdefault(place, {self.kind: []})[self.kind].append(item)
-        empty = {f"zones/{zone}": {"warning": warning} for zone in ZONES}
-        return {"kind": f"compute#{self.item_kind}AggregatedList", "items": empty | scopes, **token}
+        return aggregated(call, self.kind, self.listed(f"projects/{project}/"), self.cloud.page_size)
 
     @action("POST", "setLabels")
     def set_labels(self, call, scope, name):

@@ -3,8 +3,8 @@
 import re
 
 from .calls import Service, Unserved, invalid, not_found
-from .capacity import FutureReservations, MachineTypes, Reservations, ResourcePolicies
-from .collection import Scope
+from .capacity import AcceleratorTypes, FutureReservations, MachineTypes, Reservations, ResourcePolicies
+from .collection import Scope, aggregated
 from .disks import Disks, Images
 from .groups import Groups, ResizeRequests, Templates
 from .instances import Instances
@@ -14,6 +14,7 @@ from .networks import Addresses, Firewalls, Networks, Routers, Routes, Subnetwor
 
 COLLECTIONS = [Networks, Subnetworks, Firewalls, Routes, Routers, Addresses, Disks, Images, Instances, Templates]
 COLLECTIONS += [Groups, ResizeRequests, Reservations, FutureReservations, ResourcePolicies, MachineTypes]
+COLLECTIONS += [AcceleratorTypes]
 PLACE = "global|aggregated|(?:regions|zones)/[^/]+"
 PATH = re.compile(rf"/compute/(?:v1|beta)/projects/([^/]+)(?:/({PLACE}))?((?:/[^/]+)*)")
 PLAIN_METHODS = {
@@ -78,6 +79,9 @@ class Compute(Service):
         operations, prefix = self.cloud.operations, f"{scope}/operations/"
 
         def listed():
+            if scope.place == "aggregated":
+                everywhere = operations.under(f"projects/{scope.project}/")
+                return aggregated(call, "operations", everywhere, self.cloud.page_size)
             items, token = page(call, operations.under(prefix), self.cloud.page_size, "name")
             return {"kind": "compute#operationList", **({"items": items} if items else {}), **token}
 

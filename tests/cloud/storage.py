@@ -20,6 +20,7 @@ class Storage(Service):
         super().__init__(cloud)
         # By bucket and name: the object's resource and its content.
         self.objects = defaultdict(dict)
+        self._caches = defaultdict(list)
 
     def _bucket(self, call, permission, name):
         bucket = self.store.get(f"storage/{name}")
@@ -82,9 +83,13 @@ class Storage(Service):
     def set_policy(self, call, bucket):
         return self.cloud.access.set_policy(self._bucket(call, "buckets.setIamPolicy", bucket).path, call.body, 412)
 
+    @route("GET", BUCKET + "/anywhereCaches", "anywhereCaches.list")
+    def list_caches(self, call, bucket):
+        return {"items": self._caches[self._bucket(call, "anywhereCaches.list", bucket)]}
+
     @route("POST", BUCKET + "/anywhereCaches", "anywhereCaches.insert")
     def add_cache(self, call, bucket):
-        self._bucket(call, "anywhereCaches.create", bucket)
+        self._caches[self._bucket(call, "anywhereCaches.create", bucket)].append(call.body)
         return {"name": f"projects/_/buckets/{bucket}/operations/{call.body['zone']}", "done": True}
 
     @route("POST", "/upload" + BUCKET + "/o", "objects.insert")
