@@ -5,6 +5,16 @@
 
 namespace hostler::cli {
 
+namespace {
+
+std::string detail(const rpc::Node& node) {
+  const std::string& message = node.state_message().empty() ? node.slurm_reason() : node.state_message();
+  if (node.fallback().empty()) return message;
+  return (message.empty() ? "" : message + "; ") + "fell back to " + node.capacity();
+}
+
+}  // namespace
+
 int nodes(const Options& options) {
   const auto list = Client(options).get<api::NodeList>(cluster_path(options.cluster, "nodes"));
   if (print_structured(list, options.format)) return 0;
@@ -18,7 +28,7 @@ int nodes(const Options& options) {
                                                          : "static";
     rows.push_back({node.name(), kind, node.machine_type(), node.address().empty() ? "-" : node.address(),
                     lower(rpc::Node::State_Name(node.state())), states.empty() ? "-" : lower(join(states, "+")),
-                    node.state_message().empty() ? node.slurm_reason() : node.state_message()});
+                    detail(node)});
   }
   fmt::print("{}", table(rows));
   if (!list.problem().empty()) remark("Warning: " + list.problem());

@@ -55,6 +55,8 @@ std::string mark(api::Step::State state, size_t frame) {
 struct NodeTally {
   int wanted = 0;
   int ready = 0;
+  // Flex-start nodes whose time is up. They come back for a job, not for a deploy.
+  int expired = 0;
   std::vector<const rpc::Node*> awaited;
   std::vector<const rpc::Node*> failed;
 };
@@ -65,6 +67,8 @@ NodeTally tally(const api::NodeList& list) {
     const bool fixed = !node.dynamic() && node.role() != rpc::CONTROLLER;
     if (fixed && node.state() == rpc::Node::FAILED) {
       count.failed.push_back(&node);
+    } else if (fixed && node.state() == rpc::Node::UNPROVISIONED) {
+      ++count.expired;
     } else if (node.outdated() || (fixed && node.state() != rpc::Node::ACTIVE)) {
       count.awaited.push_back(&node);
     } else if (fixed && node.role() == rpc::COMPUTE) {
@@ -145,13 +149,19 @@ void watch_nodes(const Client& client, const std::string& cluster, const Patienc
   StepDisplay display;
   api::Step step;
   step.set_title("Static nodes");
+  bool told_of_wait = false;
   for (api::NodeList list;; patience.check()) {
     list = client.get<api::NodeList>(cluster_path(cluster, "nodes"), {{"wait", list.version()}});
     if (!list.problem().empty()) throw Error(ErrorKind::kFailed, list.problem());
     const NodeTally count = tally(list);
     std::string detail = fmt::format("{} of {} up", count.ready, count.wanted);
+    if (count.expired > 0) detail += fmt::format(", {} expired until a job waits", count.expired);
     if (!count.awaited.empty() && count.failed.empty()) {
       detail += fmt::format("; {}: {}", count.awaited.front()->name(), count.awaited.front()->state_message());
+    }
+    if (std::ranges::any_of(count.awaited, &rpc::Node::awaits_capacity) && !std::exchange(told_of_wait, true)) {
+      remark("Some nodes wait for capacity. The cluster is usable meanwhile, and the request goes on after Ctrl-C.");
+      display = StepDisplay();
     }
     step.set_detail(detail);
     step.set_state(!count.failed.empty()   ? api::Step::FAILED

@@ -10,6 +10,7 @@
 #include "spec/defaults.h"
 #include "spec/hostlist.h"
 #include "spec/machines.h"
+#include "spec/offers.h"
 
 namespace hostler::director {
 namespace {
@@ -62,6 +63,8 @@ std::string rebuild_cause(const Group& was, const Group& is) {
   if (!std::ranges::equal(was.runners(), is.runners(), same_message)) causes.emplace_back("other runners");
   if (!same_message(was.local_ssd(), is.local_ssd())) causes.emplace_back("other local SSD");
   if (!std::ranges::equal(was.mounts(), is.mounts(), same_message)) causes.emplace_back("other mounts");
+  if (!same_message(was.cloud(), is.cloud())) causes.emplace_back("other instance settings");
+  if (is.has_cloud() && first_choice(was) != first_choice(is)) causes.push_back("now " + first_choice(is));
   return join(causes, ", ");
 }
 
@@ -172,12 +175,14 @@ class Comparison {
   void compare_node_set(const Group* was, const Group& is) {
     if (was == nullptr) {
       if (!is.config().empty()) add(Change::ADD, "node set", is.id(), settings_text(is.config()));
+      if (!is.offers().empty()) add(Change::ADD, "capacity", is.id(), describe_offers(is));
       return;
     }
     Differences found;
     found.compare("config", settings_text(was->config()), settings_text(is.config()));
     found.compare("pricePerHour", fmt::format("{}", was->price_per_hour()), fmt::format("{}", is.price_per_hour()));
     found.compare("suspendTime", suspend_text(*was), suspend_text(is));
+    found.compare("capacity", describe_offers(*was), describe_offers(is));
     found.compare("bootTimeout", format_duration(was->boot_timeout_seconds()),
                   format_duration(is.boot_timeout_seconds()));
     found.compare("startupScriptTimeout", format_duration(was->startup_timeout_seconds()),

@@ -21,7 +21,11 @@ std::string shortcomings(const rpc::ClusterStatus& status) {
   };
   add(std::ranges::count(status.nodes(), rpc::Node::FAILED, &rpc::Node::state), "failed");
   add(std::ranges::count(status.nodes(), rpc::Node::REPAIRING, &rpc::Node::state), "out of service");
-  add(std::ranges::count(status.nodes(), rpc::Node::CREATING, &rpc::Node::state), "starting");
+  const auto waiting = std::ranges::count_if(status.nodes(), [](const rpc::Node& node) {
+    return node.state() == rpc::Node::CREATING && node.awaits_capacity();
+  });
+  add(std::ranges::count(status.nodes(), rpc::Node::CREATING, &rpc::Node::state) - waiting, "starting");
+  add(waiting, "waiting for capacity");
   add(std::ranges::count_if(status.nodes(), &rpc::Node::outdated), "awaiting an update");
   if (!status.problem().empty()) parts.push_back(split(status.problem(), '\n').front());
   return join(parts, ", ");

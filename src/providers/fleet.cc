@@ -6,6 +6,28 @@
 
 namespace hostler {
 
+Failures Fleet::create_machines(const std::vector<rpc::MachineRequest>& requests) {
+  Failures failures;
+  for (const rpc::MachineRequest& request : requests) {
+    note_failure(failures, {request.name()}, [&] { create_machine(request); });
+  }
+  return failures;
+}
+
+Failures Fleet::delete_machines(const Strings& names) {
+  Failures failures;
+  for (const std::string& name : names) note_failure(failures, {name}, [&] { delete_machine(name); });
+  return failures;
+}
+
+void note_failure(Failures& failures, const Strings& names, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const std::exception& error) {
+    for (const std::string& name : names) failures.emplace(name, Error::from(error));
+  }
+}
+
 std::unique_ptr<Fleet> make_fleet() { return std::make_unique<local::HolderClient>(layout::kFleetSocket); }
 
 std::string machine_address(int number) { return local::sandbox_address(number); }

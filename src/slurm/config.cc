@@ -13,6 +13,7 @@
 #include "slurm/node_lines.h"
 #include "slurm/settings.h"
 #include "spec/machines.h"
+#include "spec/offers.h"
 
 namespace hostler::slurm {
 namespace {
@@ -91,13 +92,20 @@ Strings job_lines(const resolved::Cluster& cluster, const Installation& installa
   return lines;
 }
 
+// How long the provider may take before a machine's boot begins. Flex-start's queue has no limit.
+int asking_seconds(const resolved::MachineGroup& group) {
+  constexpr int kForEachOffer = 900;
+  return has_flex_start(group) ? UINT16_MAX : group.offers_size() * kForEachOffer;
+}
+
 Strings power_saving_lines(const resolved::Cluster& cluster, const Installation& installation) {
   if (slurm_suspend_seconds(cluster) == 0) return {};
   Strings static_nodes;
   int boot_limit = 0;
   for (const NodeRun& run : node_runs(cluster)) {
     if (!run.first.dynamic) static_nodes.push_back(run.hostlist);
-    boot_limit = std::max(boot_limit, boot_limit_seconds(*run.first.node_set()));
+    const resolved::MachineGroup& set = *run.first.node_set();
+    boot_limit = std::max(boot_limit, boot_limit_seconds(set) + asking_seconds(set));
   }
   Strings lines{
       fmt::format("ResumeProgram={}/nudge", kHookFolder),

@@ -1,4 +1,5 @@
 #include "spec/checker.h"
+#include "spec/offers.h"
 
 namespace hostler {
 namespace {
@@ -73,11 +74,9 @@ void check_instances(const std::string& path, const Config& config, Checker& che
 }
 
 void check_flex_start(const std::string& path, const model::NewFlexStartInstancesConfig& config, Checker& check) {
-  constexpr int kTenMinutes = 600;
-  constexpr int kSevenDays = 7 * 86400;
   check_instances(path, config, check);
   if (check.required(path + ".maxDuration", config.has_max_duration())) {
-    check.duration(path + ".maxDuration", config.max_duration(), kTenMinutes, kSevenDays);
+    check.duration(path + ".maxDuration", config.max_duration(), kShortestFlexStart, kLongestFlexStart);
   }
 }
 
@@ -119,7 +118,11 @@ void check_resources(const model::Cluster& spec, Checker& check) {
   for (const std::string& name : keys_of(spec.local().reservations())) {
     const std::string path = element("local.reservations", name);
     check.resource_name(path, name);
-    check.machine_type(path + ".machineType", spec.local().reservations().at(name).machine_type());
+    const model::LocalReservation& reservation = spec.local().reservations().at(name);
+    if (reservation.count() == 0 || !reservation.machine_type().empty()) {
+      check.machine_type(path + ".machineType", reservation.machine_type());
+    }
+    check.in_range(path + ".count", reservation.count(), 0, INT64_MAX);
   }
 }
 

@@ -55,6 +55,8 @@ Ids keys_of(const google::protobuf::Map<std::string, Value>& map) {
 
 // Networks, storage, compute and local.reservations.
 void check_resources(const model::Cluster& spec, Checker& check);
+// Every node set's ways to get machines.
+void check_capacity_lists(const model::Cluster& spec, Checker& check);
 // Every group's storageConfigs, and local.mounts.
 void check_mounts(const model::Cluster& spec, Checker& check);
 // The fields of Google's beta and alpha APIs.

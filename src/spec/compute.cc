@@ -2,6 +2,7 @@
 
 #include "spec/defaults.h"
 #include "spec/names.h"
+#include "spec/offers.h"
 
 namespace hostler {
 namespace {
@@ -17,11 +18,9 @@ std::string reservation_of(const model::NewReservedInstancesConfig& config) {
 Compute reserved_compute(const model::Local& local, const model::NewReservedInstancesConfig& config) {
   const std::string name = reservation_of(config);
   Compute compute{resolved::RESERVATION_BOUND, std::string(zone_in(name)), config.machine_type(), name};
-  auto described = local.reservations().find(name);
-  if (described == local.reservations().end()) described = local.reservations().find(std::string(last_name(name)));
-  if (described != local.reservations().end()) {
-    compute.described_by = described->first;
-    compute.machine_type = described->second.machine_type();
+  compute.described_by = local_reservation_key(local, name);
+  if (!compute.described_by.empty() && !local.reservations().at(compute.described_by).machine_type().empty()) {
+    compute.machine_type = local.reservations().at(compute.described_by).machine_type();
   } else if (compute.machine_type.empty()) {
     compute.machine_type = kDefaultReservedType;
     compute.type_assumed = true;

@@ -10,6 +10,7 @@
 #include "hardware/shape.h"
 #include "proto/steward.pb.h"
 #include "spec/defaults.h"
+#include "spec/offers.h"
 
 namespace hostler {
 namespace {
@@ -143,6 +144,8 @@ std::string machine_revision(const resolved::MachineGroup& group) {
   for (const auto& mount : group.mounts()) software += fmt::format(" {}:{}", mount.storage_id(), mount.path());
   software += group.local_ssd().SerializeAsString();
   for (const resolved::Gpu& gpu : shape.gpus()) software += gpu.SerializeAsString();
+  // The text form sorts maps. Only the first offer counts: the others are for new machines.
+  if (group.has_cloud()) software += group.cloud().DebugString() + first_choice(group);
   const std::string real_memory = shape.real_memory_mib() > 0 ? fmt::format(":{}", shape.real_memory_mib()) : "";
   return fmt::format("{}:{}:{}:{}:{}:{}{}/{}", shape.cpus(), shape.sockets(), shape.threads_per_core(),
                      shape.memory_mib(), shape.gpu_type(), shape.gpu_count(), real_memory,

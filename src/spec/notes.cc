@@ -12,6 +12,7 @@
 #include "spec/hosts.h"
 #include "spec/machine_types.h"
 #include "spec/names.h"
+#include "spec/offers.h"
 
 namespace hostler {
 namespace {
@@ -81,6 +82,9 @@ void note_compute(const model::Cluster& spec, Strings& notes) {
     const std::string& own_type = resource.config().new_reserved_instances().machine_type();
     unused_compute.erase(node_set.compute_id());
     unused_reservations.erase(compute.described_by);
+    for (const model::Capacity& way : node_set.capacity()) {
+      unused_reservations.erase(local_reservation_key(spec.local(), way.reservation()));
+    }
     if (compute.type_assumed) assumed.emplace(last_name(compute.reservation));
     if (!own_type.empty() && bare_machine_type(own_type) != bare_machine_type(compute.machine_type)) {
       overruled.insert(node_set.id());

@@ -7,6 +7,7 @@
 #include "spec/hosts.h"
 #include "spec/machine_types.h"
 #include "spec/notes.h"
+#include "spec/offers.h"
 #include "spec/resolve_accounting.h"
 #include "spec/settings.h"
 #include "spec/shaping.h"
@@ -272,6 +273,7 @@ Resolution resolve(const model::Cluster& spec, const ResolveOptions& options) {
   resolved::Cluster cluster = Resolver(spec, options).resolve();
   if (is_for_hosts(spec)) resolve_hosts(spec, cluster);
   Strings notes = notes_on(spec, cluster, options.skip_scripts);
+  for (std::string& note : resolve_offers(spec, cluster)) notes.push_back(std::move(note));
   for (std::string& note : resolve_accounting(spec, cluster)) notes.push_back(std::move(note));
   return {std::move(cluster), std::move(notes)};
 }

@@ -224,6 +224,7 @@ Faults validate(const model::Cluster& spec) {
     node_sets.check_node_set(element(slurm_path("nodeSets"), i), slurm.node_sets(i));
   }
   check_mounts(spec, check);
+  check_capacity_lists(spec, check);
   check_setup(spec, check);
   check_infrastructure(spec, check);
   check_partitions(slurm, node_sets.ids(), check);

@@ -147,6 +147,13 @@ void explain_waiting(const JobFacts& facts, rpc::Explanation& answer) {
     answer.add_details(fmt::format("Slurm expects it to start at {}.", format_time(job.start_time)));
 }
 
+bool lacks_nodes(const slurm::JobDetail& job) {
+  const auto because = [&](const char* reason) { return job.reason.starts_with(reason); };
+  return job.state == "CONFIGURING" ||
+         (job.state == "PENDING" && (because("Resources") || because("ReqNodeNotAvail") || because("Nodes required") ||
+                                     because("NodeDown") || because("None")));
+}
+
 void add_nodes(const JobFacts& facts, rpc::Explanation& answer) {
   if (facts.nodes.empty()) return;
   const rpc::Explanation first = explain_node(facts.nodes.front(), facts.cluster.name());
@@ -155,7 +162,12 @@ void add_nodes(const JobFacts& facts, rpc::Explanation& answer) {
   answer.set_boot_log(first.boot_log());
   if (!first.remedy().empty()) answer.set_remedy(first.remedy());
   Strings others;
-  for (size_t i = 1; i < facts.nodes.size(); ++i) others.push_back(facts.nodes[i].node.name());
+  Strings fallen_back;
+  for (size_t i = 1; i < facts.nodes.size(); ++i) {
+    const rpc::Node& node = facts.nodes[i].node;
+    (node.fallback().empty() ? others : fallen_back).push_back(node.name());
+  }
+  if (!fallen_back.empty()) answer.add_details(fmt::format("Also on a fallback: {}.", compress_hostlist(fallen_back)));
   if (!others.empty())
     answer.add_details(fmt::format("Also in trouble or on their way: {}.", compress_hostlist(others)));
 }
@@ -178,10 +190,13 @@ std::vector<const rpc::Node*> nodes_that_matter(const slurm::JobDetail& job, con
   std::vector<const rpc::Node*> nodes;
   for (const rpc::Node& node : status.nodes()) {
     const bool fine = (node.state() == rpc::Node::ACTIVE || node.state() == rpc::Node::UNPROVISIONED) &&
-                      node.slurm_reason().empty() &&
+                      node.slurm_reason().empty() && !node.awaits_capacity() &&
+                      (node.fallback().empty() || job.state == "PENDING") &&
                       (!records.contains(node.name()) || records.at(node.name()).failures() == 0);
     if (!fine && (node_sets.contains(node.node_set()) || own.contains(node.name()))) nodes.push_back(&node);
   }
+  std::ranges::stable_partition(nodes, [](const rpc::Node* node) { return !node->fallback().empty(); });
+  std::ranges::stable_partition(nodes, &rpc::Node::awaits_capacity);
   std::ranges::stable_partition(nodes, [](const rpc::Node* node) { return node->state() == rpc::Node::FAILED; });
   return nodes;
 }
@@ -209,6 +224,11 @@ rpc::Explanation explain_job(const JobFacts& facts) {
     if (job.state != "NODE_FAIL") return answer;
     answer.add_details("A node that it had went down, or an update removed a node or partition that it needed.");
     answer.set_remedy(fmt::format("`hostler events {}` shows what happened then.", facts.cluster.name()));
+  }
+  if (!facts.nodes.empty() && facts.nodes.front().node.awaits_capacity() && lacks_nodes(job)) {
+    answer.set_summary(fmt::format("Job {} of {} waits: no machine is to be had yet for node set {}.", job.id, job.user,
+                                   facts.nodes.front().node.node_set()));
+    answer.clear_remedy();
   }
   add_nodes(facts, answer);
   return answer;

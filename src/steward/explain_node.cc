@@ -23,6 +23,33 @@ void explain_failure(const NodeFacts& facts, const std::string& cluster, rpc::Ex
       script_advice(node.state_message()));
 }
 
+void explain_wait(const NodeFacts& facts, rpc::Explanation& answer) {
+  const rpc::Node& node = facts.node;
+  if (!node.capacity().empty()) {
+    answer.set_summary(fmt::format("{} is {}.", node.name(), node.state_message()));
+    answer.add_details(fmt::format("It has waited since {}. No boot limit runs meanwhile, and nothing is billed.",
+                                   format_time(facts.record.create_time())));
+    return;
+  }
+  answer.set_summary(fmt::format("{} has no machine, for there is {}.", node.name(), node.state_message()));
+  const bool capped = node.state_message().find(" (") == std::string::npos;
+  answer.add_details(capped ? "It can have one when another node of its set has gone."
+                     : node.dynamic()
+                         ? "It returns to the pool by itself, within five minutes, and a job then asks again."
+                         : "hostler asks again by itself, at least every five minutes.");
+  answer.set_remedy(
+      capped ? "Raise a maxNodes under the node set's `capacity`, or add an entry."
+      : node.state_message().find("is over a quota") != std::string::npos
+          ? "Raise the quota, or add another way under the node set's `capacity`. A deploy asks again at once."
+          : "Add another zone or way to buy under the node set's `capacity`. A deploy asks again at once.");
+}
+
+void explain_expiry(const rpc::Node& node, rpc::Explanation& answer) {
+  answer.set_summary(
+      fmt::format("{} has no machine: {}. It is bought again when a job waits for it.", node.name(), kExpired));
+  answer.set_remedy("To keep it running without jobs, set renewFlexStart on its node set.");
+}
+
 // For a machine that hostler has nothing more to do to.
 void explain_slurm_state(const rpc::Node& node, rpc::Explanation& answer) {
   const slurm::NodeState slurm{{node.slurm_states().begin(), node.slurm_states().end()}, node.slurm_reason()};
@@ -56,6 +83,10 @@ rpc::Explanation explain_node(const NodeFacts& facts, const std::string& cluster
   answer.set_boot_log(!node.failure_output().empty() ? node.failure_output() : facts.script_log);
   if (node.state() == rpc::Node::FAILED) {
     explain_failure(facts, cluster, answer);
+  } else if (node.awaits_capacity()) {
+    explain_wait(facts, answer);
+  } else if (node.state() == rpc::Node::UNPROVISIONED && node.state_message() == kExpired) {
+    explain_expiry(node, answer);
   } else if (node.state() == rpc::Node::CREATING) {
     answer.set_summary(fmt::format("{} is starting: {}.", node.name(), node.state_message()));
   } else if (node.state() == rpc::Node::REPAIRING) {
@@ -70,6 +101,9 @@ rpc::Explanation explain_node(const NodeFacts& facts, const std::string& cluster
     answer.set_summary(node.name() + " was powered down by Slurm, and its machine is being removed.");
   } else {
     explain_slurm_state(node, answer);
+  }
+  if (!node.fallback().empty()) {
+    answer.add_details(fmt::format("It fell back to {}, because {}.", node.capacity(), node.fallback()));
   }
   if (node.state() != rpc::Node::FAILED && facts.record.failures() > 0 && node.role() != rpc::CONTROLLER) {
     answer.add_details(fmt::format("Its last {} failed: {}",

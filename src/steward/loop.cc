@@ -15,6 +15,11 @@ bool daemon_answers(const rpc::AgentReport* report, const std::string& name) {
   return daemon != report->daemons().end() && daemon->answers();
 }
 
+Presence presence_of(const rpc::Machine& machine) {
+  if (machine.refused()) return Presence::kRefused;
+  return machine.queued() ? Presence::kQueued : machine.running() ? Presence::kRunning : Presence::kStopped;
+}
+
 }  // namespace
 
 Loop::Loop(State& state, const rpc::Secrets& secrets, Fleet& fleet, AgentHub& hub, StatusBoard& board,
@@ -78,7 +83,7 @@ void Loop::run() {
     const auto took = Clock::now() - start;
     if (rollout_.book() && book().slots().size() > 32)
       std::this_thread::sleep_for(std::min<Clock::duration>(3 * took, took + 250ms));
-    doorbell_.sleep(soon ? 20ms : 2s);
+    doorbell_.sleep(soon ? 20ms : keeper_.jobs().follows_any() ? 500ms : 2s);
   }
 }
 
@@ -110,10 +115,22 @@ std::shared_ptr<const rpc::AgentReport> Loop::current_report(const MachineSlot& 
                                                                                                          : nullptr;
 }
 
+void Loop::inform_fleet() {
+  if (fleets_book_ == rollout_.book()) return;
+  Strings expected;
+  for (const auto& [name, record] : keeper_.records()) {
+    if (!record.identity().empty() && !record.asking()) expected.push_back(name);
+  }
+  fleet_.take_up({rollout_.book(), &book().cluster()}, expected);
+  fleets_book_ = rollout_.book();
+}
+
 Loop::Observation Loop::observe() {
   Observation seen;
   for (const rpc::Machine& machine : fleet_.list_machines()) {
-    seen.machines[machine.name()] = machine.running() ? Presence::kRunning : Presence::kStopped;
+    seen.machines[machine.name()] = presence_of(machine);
+    if (!machine.message().empty()) seen.remarks[machine.name()] = machine.message();
+    if (!machine.address().empty()) seen.addresses[machine.name()] = machine.address();
   }
   const auto controller = current_report(book().slots().front());
   homes_made_ |= controller && controller->phase() != rpc::AgentReport::FAILED;
@@ -134,6 +151,10 @@ NodeView Loop::view(const MachineSlot& slot, const Observation& seen, const rpc:
                 .now = unix_seconds()};
   if (const auto found = seen.machines.find(slot.name); found != seen.machines.end()) node.machine = found->second;
   if (const auto found = seen.rebuilds.find(slot.name); found != seen.rebuilds.end()) node.rebuild = found->second;
+  const auto remark = seen.remarks.find(slot.name);
+  node.remark = remark != seen.remarks.end() ? remark->second : keeper_.obstacle(slot.name);
+  if (node.record.identity().empty()) node.scarcity = keeper_.scarcity(slot, node.now);
+  node.in_demand = seen.in_demand.contains(slot.name);
   if (seen.slurm) {
     if (const auto found = seen.slurm->find(slot.name); found != seen.slurm->end()) node.slurm = &found->second;
   }
@@ -188,7 +209,7 @@ bool Loop::gather_node_steps(const Observation& seen) {
   std::set<std::string> strays;
   for (const auto& [name, presence] : seen.machines) strays.insert(name);
   for (const auto& [name, record] : keeper_.records()) {
-    if (!record.identity().empty()) strays.insert(name);
+    if (!record.identity().empty() || record.expired()) strays.insert(name);
   }
   for (const MachineSlot& slot : book().slots()) {
     strays.erase(slot.name);
@@ -197,6 +218,7 @@ bool Loop::gather_node_steps(const Observation& seen) {
     const auto report = current_report(slot);
     const NodeView node = view(slot, seen, report.get());
     soon |= needs_close_watch(node);
+    keeper_.attend(node);
     const auto step = next_step(node);
     if (step && (step->kind != NodeStep::Kind::kCreate || may_create)) keeper_.gather(*step, node, book());
   }
@@ -209,8 +231,9 @@ bool Loop::gather_node_steps(const Observation& seen) {
 bool Loop::pass() {
   take_up_cluster();
   if (!rollout_.book()) return false;
-  keeper_.collect();
+  keeper_.collect(book());
   assign_orders();
+  inform_fleet();
   Observation seen = observe();
   if (advance_rollout(seen)) {
     // What Slurm said was about the orders before.
@@ -218,8 +241,14 @@ bool Loop::pass() {
     doorbell_.ring();
   }
   seen.rebuilds = plan_rebuilds(book(), keeper_.records(), seen.slurm_or_null(), rollout_.no_drain());
+  if (seen.slurm && std::ranges::any_of(keeper_.records(), [](const auto& entry) { return entry.second.expired(); })) {
+    seen.in_demand =
+        nodes_in_demand(book().cluster(), book().slots(), keeper_.records(), *seen.slurm, keeper_.jobs().queue());
+  }
+  inform_fleet();
   const bool soon = gather_node_steps(seen);
   keeper_.commit();
+  keeper_.jobs().advance();
   assign_orders();
 
   Strings running;
@@ -243,7 +272,11 @@ void Loop::post(const Observation& seen) {
     const auto report = current_report(slot);
     rpc::Node& node = *status.add_nodes();
     node = describe_node(view(slot, seen, report.get()));
-    if (node.state() != rpc::Node::UNPROVISIONED) node.set_address(book().address(slot.name));
+    if (const auto chosen = seen.addresses.find(slot.name); chosen != seen.addresses.end()) {
+      node.set_address(chosen->second);
+    } else if (node.state() != rpc::Node::UNPROVISIONED && !node.awaits_capacity() && !slot.group->has_cloud()) {
+      node.set_address(book().address(slot.name));
+    }
   }
   Records records = keeper_.records();
   records[book().slots().front().name].set_identity(secrets_.controller_identity());

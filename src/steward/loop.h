@@ -27,6 +27,10 @@ class Loop {
  private:
   struct Observation {
     std::map<std::string, Presence> machines;
+    // Where the provider has a word on a machine, or chooses its address.
+    std::map<std::string, std::string> remarks;
+    std::map<std::string, std::string> addresses;
+    std::set<std::string> in_demand;
     std::optional<slurm::NodeStates> slurm;
     std::map<std::string, Rebuild> rebuilds;
 
@@ -36,6 +40,7 @@ class Loop {
   // Returns whether to look again soon.
   bool pass();
   void take_up_cluster();
+  void inform_fleet();
   Observation observe();
   bool advance_rollout(const Observation& seen);
   bool controller_runners_pending();
@@ -60,6 +65,7 @@ class Loop {
   Accountant accountant_{state_, doorbell_};
 
   bool homes_made_ = false;
+  std::shared_ptr<const OrderBook> fleets_book_;
   // By machine, then daemon.
   std::map<std::string, std::map<std::string, int>> restarts_;
 

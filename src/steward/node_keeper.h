@@ -11,6 +11,8 @@
 #include "base/workers.h"
 #include "providers/provider.h"
 #include "steward/agent_hub.h"
+#include "steward/courier.h"
+#include "steward/job_watch.h"
 #include "steward/node_plan.h"
 #include "steward/orders.h"
 #include "steward/state.h"
@@ -27,9 +29,17 @@ class NodeKeeper {
   const rpc::MachineRecord& record(const std::string& name);
   // The provider is working on it, so what is seen of it may be out of date.
   bool busy(const std::string& name) const { return busy_.contains(name); }
+  std::optional<Scarcity> scarcity(const MachineSlot& slot, int64_t now) const {
+    return market_.scarcity(*slot.group, now);
+  }
+  // What holds up a machine that is on its way, if anything does.
+  std::string obstacle(const std::string& name);
+  JobWatch& jobs() { return jobs_; }
 
   // Takes in what the provider has finished. Call it before observing.
-  void collect();
+  void collect(const OrderBook& book);
+  // What a node needs besides its next step.
+  void attend(const NodeView& node);
   void gather(const NodeStep& step, const NodeView& node, const OrderBook& book);
   void gather_delete(const std::string& name, const std::string& why);
   void gather_event(rpc::Event event) { events_.push_back(std::move(event)); }
@@ -40,10 +50,24 @@ class NodeKeeper {
   void commit();
 
  private:
+  struct Finished {
+    std::string name;
+    // Of a machine that was asked for. Empty after a delete.
+    std::string group;
+    std::optional<Error> error;
+  };
+
   rpc::MachineRecord& change(const std::string& name);
   void gather_create(const NodeView& node, const OrderBook& book);
   void fail(const std::string& name, const std::string& cause, const std::string& output);
-  void ask_provider(const std::string& name, std::function<void()> request);
+  bool choose_offer(const NodeView& node);
+  void take_in(const Finished& finished, const OrderBook& book);
+  void arrive(const std::string& name, const std::string& group);
+  void refuse(const std::string& name, const std::string& group, const Error& error);
+  void disown(const std::string& name);
+  void send_requests();
+  void ask_provider(Strings names, std::string group, std::function<Failures()> request);
+  std::string credentials_for(const std::string& identity) const;
 
   State& state_;
   const rpc::Secrets& secrets_;
@@ -54,13 +78,24 @@ class NodeKeeper {
 
   std::set<std::string> changed_;
   std::vector<rpc::Event> events_;
-  std::vector<std::function<void()>> requests_;
+  // By group and offer.
+  std::map<std::pair<std::string, std::string>, std::vector<rpc::MachineRequest>> creates_;
+  Strings deletes_;
+  // Their jobs are to run again at once.
+  std::set<std::string> going_down_;
   // By state and reason.
   std::map<std::pair<std::string, std::string>, Strings> slurm_updates_;
 
   std::set<std::string> busy_;
   std::mutex mutex_;
-  std::vector<std::pair<std::string, std::optional<Error>>> finished_;
+  std::vector<Finished> finished_;
+  // Why the provider's last answer about a machine was none.
+  std::map<std::string, std::string> passing_faults_;
+  Market market_;
+  JobWatch jobs_{state_};
+  Courier courier_{fleet_, [this](const std::string& identity) { return credentials_for(identity); }, loop_};
+  // In this pass. Each is a call to the provider, for which the loop waits.
+  int consoles_read_ = 0;
   Workers workers_;
 };
 

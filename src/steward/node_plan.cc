@@ -6,6 +6,7 @@
 
 #include "base/time.h"
 #include "slurm/config.h"
+#include "spec/offers.h"
 
 namespace hostler::steward {
 namespace {
@@ -56,20 +57,89 @@ Step after_failure(const NodeView& node) {
   return due ? Step(NodeStep{Kind::kRetry}) : std::nullopt;
 }
 
+// Once: a node that is down keeps its reason.
+Step keep_jobs_off(const NodeView& node, const std::string& cause) {
+  if (node.slurm == nullptr || node.slurm->is("DOWN")) return std::nullopt;
+  return mark_down(*node.slurm, cause);
+}
+
+Step while_scarce(const NodeView& node) {
+  return keep_jobs_off(node, fmt::format("{}: {}", kNoCapacity, node.scarcity->cause));
+}
+
+// A cloud takes a minute to delete a machine, and the node's jobs need not wait for that.
+NodeStep down_and_out(const NodeView& node, const std::string& cause) {
+  const bool expires = node.record.offer().provisioning_model() == resolved::FLEX_START && node.record.joined() &&
+                       !node.slot.dynamic && !node.slot.group->renew_flex_start();
+  return keep_jobs_off(node, cause).value_or(NodeStep{expires ? Kind::kExpire : Kind::kDelete, cause});
+}
+
+// Of a machine that an offer brought. Nothing while it stays.
+std::optional<std::string> cause_of_end(const NodeView& node) {
+  const rpc::MachineRecord& record = node.record;
+  const auto model = record.offer().provisioning_model();
+  const bool gone = node.machine != Presence::kRunning;
+  if (node.report != nullptr && node.report->preempted()) return kPreempted;
+  if (model == resolved::FLEX_START) {
+    const bool due = node.now >= record.start_time() + record.offer().max_run_seconds();
+    if (due || (gone && record.joined())) return kExpired;
+  }
+  if (!gone) return std::nullopt;
+  if (model == resolved::SPOT) return kPreempted;
+  // One that stops while it starts has failed, and must rest.
+  if (node.machine == Presence::kStopped && !record.joined()) return std::nullopt;
+  return node.remark.empty() ? kMachineLost : fmt::format("its machine is {}", node.remark);
+}
+
+Step towards_end(const NodeView& node, const std::string& cause) {
+  // After a notice, the jobs have what time is left to save their work.
+  if (cause == kPreempted && node.machine == Presence::kRunning && node.record.joined() && node.slurm != nullptr &&
+      node.slurm->has_jobs() && !node.slurm->is("DOWN")) {
+    return node.slurm->is("DRAIN") ? std::nullopt : Step(set_state("DRAIN", our_reason(cause)));
+  }
+  return down_and_out(node, cause);
+}
+
+Step while_asking(const NodeView& node) {
+  if (node.machine == Presence::kRefused) return NodeStep{Kind::kRefuse, node.remark};
+  // The last request may have been lost, or its reply. The same one again makes no second machine.
+  if (node.machine == Presence::kAbsent) return NodeStep{Kind::kCreate};
+  if (node.machine != Presence::kQueued) return NodeStep{Kind::kArrive};
+  if (node.slurm == nullptr || node.slurm->is("POWER_DOWN")) return std::nullopt;
+  if (!node.slot.dynamic) {
+    return node.slurm->is("POWERING_UP") ? std::nullopt : keep_jobs_off(node, "waiting for Flex-start");
+  }
+  // Nobody is to pay for a machine that comes after its job has gone.
+  return node.slurm->has_jobs() ? std::nullopt : Step(set_state("POWER_DOWN", node.slurm->reason));
+}
+
+Step while_expired(const NodeView& node) {
+  if (has_machine(node)) return NodeStep{Kind::kExpire, kExpired};
+  if (node.in_demand) return NodeStep{Kind::kRenew, "a job waits for it"};
+  const resolved::MachineGroup& group = *node.slot.group;
+  if (node.slot.dynamic || group.renew_flex_start() || !has_flex_start(group)) {
+    return NodeStep{Kind::kRenew, "the file now says so"};
+  }
+  return keep_jobs_off(node, kExpired);
+}
+
 // Slurm has powered the node down, or is about to.
 Step while_off(const NodeView& node, const slurm::NodeState& slurm) {
   if (has_machine(node)) return NodeStep{Kind::kDelete, "Slurm powered it down"};
   if (!slurm.is("POWERED_DOWN")) return std::nullopt;
+  // Otherwise Slurm would try each of the pool's nodes in turn, and never those of another node set.
+  if (node.scarcity) return while_scarce(node);
   if (ours_to_resume(slurm)) return set_state("RESUME");
   if (!node.slot.dynamic && !slurm.is("POWER_UP")) return set_state("POWER_UP");
   return std::nullopt;
 }
 
 Step without_machine(const NodeView& node) {
-  if (!node.slot.dynamic) return NodeStep{Kind::kCreate};
+  if (!node.slot.dynamic) return node.scarcity ? while_scarce(node) : NodeStep{Kind::kCreate};
   if (node.slurm == nullptr || node.slurm->is("POWER_DOWN")) return std::nullopt;
   // A dynamic node is made for a job only. One that was lost goes back to the pool.
-  return node.slurm->is("POWERING_UP") ? NodeStep{Kind::kCreate} : set_state("POWER_DOWN", node.slurm->reason);
+  if (!node.slurm->is("POWERING_UP") || node.slurm->is("DOWN")) return set_state("POWER_DOWN", node.slurm->reason);
+  return node.scarcity ? while_scarce(node) : NodeStep{Kind::kCreate};
 }
 
 Step while_booting(const NodeView& node) {
@@ -88,12 +158,15 @@ Step while_booting(const NodeView& node) {
   }
   // While Slurm is away, the wait is not the node's fault.
   const int limit = slurm::boot_limit_seconds(*node.slot.group);
-  if (node.now <= record.create_time() + limit || (node.slot.role == rpc::COMPUTE && node.slurm == nullptr)) {
+  if (node.now <= std::max(record.create_time(), record.start_time()) + limit ||
+      (node.slot.role == rpc::COMPUTE && node.slurm == nullptr)) {
     return std::nullopt;
   }
-  const std::string stage = node.report == nullptr ? "its agent never reported"
-                            : agent_ready(node)    ? "slurmd never registered"
-                                                   : "still " + node.report->message();
+  const std::string stage = record.lacks_credentials()
+                                ? "it never got its credentials" + (node.remark.empty() ? "" : ": " + node.remark)
+                            : node.report == nullptr ? "its agent never reported"
+                            : agent_ready(node)      ? "slurmd never registered"
+                                                     : "still " + node.report->message();
   return NodeStep{Kind::kFail, fmt::format("not up after {}: {}", format_duration(limit), stage)};
 }
 
@@ -137,8 +210,15 @@ std::optional<NodeStep> next_step(const NodeView& node) {
   const slurm::NodeState* slurm = node.slurm;
   if (node.slot.held) return while_held(node);
   if (!record.failure().empty()) return after_failure(node);
+  if (record.expired()) return while_expired(node);
   if (slurm != nullptr && slurm->off()) return while_off(node, *slurm);
 
+  if (record.asking()) {
+    return node.rebuild == Rebuild::kNow ? NodeStep{Kind::kDelete, "an update rebuilds it"} : while_asking(node);
+  }
+  if (record.has_offer() && !record.identity().empty()) {
+    if (const auto cause = cause_of_end(node)) return towards_end(node, *cause);
+  }
   if (node.machine == Presence::kStopped && !record.identity().empty() && !record.joined()) {
     return NodeStep{Kind::kFail, "its machine stopped while starting"};
   }
@@ -154,6 +234,7 @@ std::optional<NodeStep> next_step(const NodeView& node) {
     // Slurm still counts on the machine that was here before, and on its jobs.
     const bool counted_on = slurm->has_jobs() || (!slurm->is("UNKNOWN") && !slurm->is("POWER_DOWN"));
     if (!record.admitted() && counted_on && !powering_up && !slurm->is("DOWN")) {
+      if (node.scarcity && !has_machine(node)) return while_scarce(node);
       return mark_down(*slurm, "its machine is gone");
     }
     // A node that is only down returns the moment it registers. A drained one would wait for Slurm's next ping.
@@ -165,7 +246,9 @@ std::optional<NodeStep> next_step(const NodeView& node) {
 }
 
 bool needs_close_watch(const NodeView& node) {
-  if (node.slurm == nullptr || node.machine != Presence::kRunning || !node.record.failure().empty()) return false;
+  if (node.slurm == nullptr || node.record.lacks_credentials() || node.machine != Presence::kRunning ||
+      !node.record.failure().empty())
+    return false;
   if (node.record.joined()) return node.slurm->is("UNKNOWN") && agent_ready(node);
   return !node.record.admitted() || agent_ready(node);
 }

@@ -6,6 +6,7 @@
 #include "proto/steward.pb.h"
 #include "slurm/nodes.h"
 #include "spec/machines.h"
+#include "steward/market.h"
 
 // What to do next about one login or compute node: a pure function of what is wanted, what is seen, and the time.
 namespace hostler::steward {
@@ -28,7 +29,8 @@ enum class Rebuild {
   kNow,
 };
 
-enum class Presence { kAbsent, kStopped, kRunning };
+// The last two are of a request in the provider's queue.
+enum class Presence { kAbsent, kStopped, kRunning, kQueued, kRefused };
 
 struct NodeView {
   const MachineSlot& slot;
@@ -41,6 +43,12 @@ struct NodeView {
   Rebuild rebuild = Rebuild::kNone;
   int slurm_suspend_seconds = 0;
   int64_t now = 0;
+  // The provider's word on a machine that is not running, or what keeps its credentials from it.
+  std::string remark;
+  // Set while no new machine is to be had for its group.
+  std::optional<Scarcity> scarcity;
+  // It has expired, and a job waits for it.
+  bool in_demand = false;
 };
 
 struct NodeStep {
@@ -55,6 +63,12 @@ struct NodeStep {
     kRetry,
     // scontrol update
     kSetState,
+    // The provider has made the machine at last, or has turned the request down.
+    kArrive,
+    kRefuse,
+    // Delete it, and do not buy it again until kRenew.
+    kExpire,
+    kRenew,
   };
   Kind kind;
   // Why: for an event, or as Slurm's reason.
@@ -63,6 +77,9 @@ struct NodeStep {
 };
 
 inline constexpr const char* kMachineLost = "its machine was lost";
+inline constexpr const char* kPreempted = "its machine was preempted";
+inline constexpr const char* kExpired = "its Flex-start time is up";
+inline constexpr const char* kNoCapacity = "no capacity";
 
 std::optional<NodeStep> next_step(const NodeView& node);
 

@@ -1,12 +1,20 @@
 #include "steward/node_status.h"
 
+#include <fmt/core.h>
+
+#include "spec/offers.h"
+
 namespace hostler::steward {
 namespace {
 
 using Report = rpc::AgentReport;
 
 std::string activity(const NodeView& node) {
+  const std::string remark = node.remark.empty() ? "" : ": " + node.remark;
+  if (node.machine == Presence::kQueued) return "waiting in the queue for " + offer_name(node.record.offer()) + remark;
+  if (node.record.asking()) return "asking for " + offer_name(node.record.offer()) + remark;
   if (node.machine != Presence::kRunning) return "making the machine";
+  if (node.record.lacks_credentials()) return "booting" + remark;
   if (node.report == nullptr) return "waiting for its agent";
   if (node.report->phase() != Report::READY) return node.report->message();
   return node.record.admitted() ? "registering with Slurm" : "waiting for Slurm";
@@ -44,6 +52,14 @@ void describe_state(const NodeView& node, rpc::Node& status) {
   } else if (agent_failed && (controller || record.joined())) {
     set_state(status, controller ? rpc::Node::FAILED : rpc::Node::REPAIRING, node.report->message());
     status.set_failure_output(node.report->output());
+  } else if (record.expired()) {
+    set_state(status, rpc::Node::UNPROVISIONED, kExpired);
+  } else if (node.scarcity && record.identity().empty() && !controller) {
+    set_state(status, node.slot.dynamic ? rpc::Node::UNPROVISIONED : rpc::Node::CREATING,
+              fmt::format("{}: {}", kNoCapacity, node.scarcity->cause));
+    status.set_awaits_capacity(true);
+  } else if (node.report != nullptr && node.report->preempted()) {
+    set_state(status, rpc::Node::REPAIRING, "its machine is being preempted, and its jobs save their work");
   } else if (node.slot.dynamic && record.identity().empty() &&
              (node.slurm == nullptr || !node.slurm->is("POWERING_UP"))) {
     set_state(status, rpc::Node::UNPROVISIONED);
@@ -79,6 +95,11 @@ rpc::Node describe_node(const NodeView& node) {
   }
   if (!node.record.identity().empty()) status.mutable_create_time()->set_seconds(node.record.create_time());
   if (node.report != nullptr) status.set_awaited_daemon(node.report->daemon());
+  if (!node.record.identity().empty() && node.record.has_offer()) {
+    status.set_capacity(offer_name(node.record.offer()));
+    status.set_fallback(node.record.fallback());
+  }
+  status.set_awaits_capacity(node.machine == Presence::kQueued);
   describe_state(node, status);
   status.set_outdated(node.slot.held || (status.state() == rpc::Node::ACTIVE && !status.state_message().empty()));
   return status;

@@ -108,7 +108,8 @@ Json scheduling(const InstanceRecipe& recipe) {
   const bool fixed = preemptible || flex || recipe.bound_to_reservation || !recipe.policy.empty() ||
                      recipe.group.shape().gpu_count() > 0 || !options.confidential_type().empty() ||
                      recipe.group.machine_type().starts_with("h4d-") || recipe.group.machine_type().starts_with("h3-");
-  if (fixed || !options.on_host_maintenance().empty()) {
+  // And an E2 must be.
+  if (fixed || (!options.on_host_maintenance().empty() && !recipe.group.machine_type().starts_with("e2-"))) {
     made.at("onHostMaintenance") = fixed ? "TERMINATE" : options.on_host_maintenance();
   }
   return made;
@@ -134,7 +135,7 @@ Json metadata(const InstanceRecipe& recipe) {
   const std::string controller =
       recipe.controller_address.empty() ? controller_name(recipe.cluster) : recipe.controller_address;
   // Otherwise a machine's short name resolves in its own zone alone.
-  std::map<std::string, std::string> entries{{"VmDnsSetting", "GlobalOnly"}};
+  std::map<std::string, std::string> entries{{"VmDnsSetting", "GlobalDefault"}};
   if (options.disable_os_login()) entries["enable-oslogin"] = "FALSE";
   if (options.disable_automatic_updates()) entries["google_disable_automatic_updates"] = "TRUE";
   for (const auto& [key, value] : options.metadata()) entries[key] = fill_references(value, recipe.cluster, controller);

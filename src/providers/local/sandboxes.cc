@@ -15,6 +15,7 @@
 #include "providers/local/namespaces.h"
 #include "providers/local/network.h"
 #include "providers/local/runc_config.h"
+#include "spec/offers.h"
 
 namespace hostler::local {
 namespace {
@@ -126,6 +127,19 @@ std::vector<Bind> binds_for(const Sandbox& sandbox, const rpc::MachineRequest& r
   return binds;
 }
 
+void require_room(const resolved::Offer& offer) {
+  const std::string reservation = whole_reservation(offer.reservation());
+  int in_use = 0;
+  for (const auto& entry : fs::directory_iterator(scratch("machines"))) {
+    rpc::MachineRequest other;
+    other.ParseFromString(read_file_if_present(entry.path() / "request").value_or(""));
+    if (whole_reservation(other.offer().reservation()) == reservation) ++in_use;
+  }
+  if (in_use < offer.reserved_count()) return;
+  throw Error(ErrorKind::kNoCapacity,
+              fmt::format("{} of {} in use", in_use, counted(offer.reserved_count(), "machine")));
+}
+
 void start(const Sandbox& sandbox, const rpc::MachineRequest& request) {
   const rpc::HolderSettings settings = read_settings();
   const fs::path root = sandbox.bundle / "root";
@@ -194,6 +208,11 @@ void Sandboxes::create_machine(const rpc::MachineRequest& request) {
   const Claim claim(*this, request.name());
   if (const auto running = sandbox.process()) return update_mounts(sandbox, *running, request);
   sandbox.remove();
+  std::unique_lock one_at_a_time(reservations_, std::defer_lock);
+  if (request.offer().reserved_count() > 0) {
+    one_at_a_time.lock();
+    require_room(request.offer());
+  }
   start(sandbox, request);
 }
 

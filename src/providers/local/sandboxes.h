@@ -37,6 +37,7 @@ class Sandboxes : public Fleet {
     std::string name_;
   };
 
+  std::mutex reservations_;
   std::mutex mutex_;
   std::condition_variable released_;
   std::set<std::string> claimed_;

@@ -1,0 +1,74 @@
+#include "agent/preemption.h"
+
+#include <thread>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/process.h"
+#include "net/endpoint.h"
+#include "net/http.h"
+
+namespace hostler::agent {
+namespace {
+
+// The notice comes 30 seconds before the end.
+constexpr Duration kCommandTime = 10s;
+
+bool is_preempted(const std::string& metadata_host, bool wait) {
+  Stream stream(connect_to(Endpoint::parse(metadata_host, 80), Reach::kAny, 5s));
+  HttpRequest request{.method = "GET",
+                      .path = "/computeMetadata/v1/instance/preempted",
+                      .host = metadata_host,
+                      .headers = {{"Metadata-Flavor", "Google"}}};
+  // A change just before a wait begins does not end it, so each wait is short.
+  if (wait) request.query = {{"wait_for_change", "true"}, {"timeout_sec", "3"}};
+  const HttpResponse reply = send_http(stream, request, 10s);
+  if (reply.status != 200) throw Error(ErrorKind::kTransient, fmt::format("HTTP status {}", reply.status));
+  return trim(reply.body) == "TRUE";
+}
+
+void tell_slurm(Strings argv, const Strings& jobs) {
+  if (jobs.empty()) return;
+  argv.push_back(join(jobs, ","));
+  const RunResult result = run({.argv = argv, .timeout = kCommandTime});
+  if (!result.ok) log("{}: {}", argv.front(), trim(result.err));
+}
+
+}  // namespace
+
+void await_preemption(const std::string& metadata_host) {
+  for (bool wait = false, failing = false;; wait = !failing) {
+    const auto began = Clock::now();
+    try {
+      if (is_preempted(metadata_host, wait)) return;
+      failing = false;
+    } catch (const Error& error) {
+      if (!std::exchange(failing, true)) log("cannot watch for preemption: {}", error.what());
+    }
+    std::this_thread::sleep_until(began + 1s);
+  }
+}
+
+void evict_jobs(const std::string& node, const std::function<void(const Strings& requeued)>& announce) {
+  Strings batch;
+  Strings others;
+  try {
+    const std::string jobs = run_checked({.argv = {"squeue", "--all", "-h", "--nodelist=" + node, "--states=R,CF,S",
+                                                   "-O", "JobID:|,Requeue:|,BatchFlag:|"},
+                                          .timeout = kCommandTime});
+    for (const std::string& line : split_nonempty(jobs, '\n')) {
+      const Strings field = split(line, '|');
+      if (field.size() < 3 || !parse_int(field[0])) continue;
+      (field[1] == "1" && field[2] != "0" ? batch : others).push_back(field[0]);
+    }
+  } catch (const Error& error) {
+    log("cannot list this node's jobs: {}", error.what());
+  }
+  announce(batch);
+  log("the machine is being preempted: requeueing {} and signalling {}", counted(std::ssize(batch), "job"),
+      others.size());
+  tell_slurm({"scontrol", "requeue"}, batch);
+  tell_slurm({"scancel", "--full", "--signal=TERM"}, others);
+}
+
+}  // namespace hostler::agent

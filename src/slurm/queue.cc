@@ -1,0 +1,69 @@
+#include "slurm/queue.h"
+
+#include <array>
+
+#include "base/error.h"
+#include "base/process.h"
+#include "spec/hostlist.h"
+
+namespace hostler::slurm {
+namespace {
+
+constexpr const char* kColumns =
+    "JobID:|,State:|,Partition:|,NodeList:|,ReqNodes:|,NumNodes:|,Requeue:|,BatchFlag:|,EndTime:|,TimeLimit:|,Reason:|";
+
+// [[DAYS-]HOURS:]MINUTES:SECONDS, or a word.
+int64_t parse_time_limit(const std::string& text) {
+  constexpr std::array<int64_t, 4> kUnits{1, 60, 3600, 86400};
+  const Strings parts = split(replace_all(text, "-", ":"), ':');
+  int64_t seconds = 0;
+  for (size_t i = 0; i < std::min(parts.size(), kUnits.size()); ++i) {
+    seconds += parse_int(parts[parts.size() - 1 - i]).value_or(0) * kUnits.at(i);
+  }
+  return seconds;
+}
+
+Strings nodes_in(const std::string& hostlist) {
+  try {
+    return expand_hostlist(hostlist);
+  } catch (const Error&) {
+    // A waiting job's list is its user's text, in any notation that Slurm knows.
+    return {};
+  }
+}
+
+}  // namespace
+
+bool QueuedJob::holds_nodes() const {
+  return state == "RUNNING" || state == "CONFIGURING" || state == "COMPLETING" || state == "SUSPENDED";
+}
+
+Queue parse_queue(std::string_view output) {
+  constexpr size_t kFields = 11;
+  Queue queue;
+  for (const std::string& line : split(printable(output), '\n')) {
+    const Strings field = split(line, '|');
+    if (field.size() < kFields || !parse_int(field[0])) continue;
+    queue.push_back({.id = field[0],
+                     .state = field[1],
+                     .partitions = split_nonempty(field[2], ','),
+                     .nodes = nodes_in(field[field[1] == "PENDING" ? 4 : 3]),
+                     .node_count = parse_int(field[5].substr(0, field[5].find('-'))).value_or(1),
+                     .may_requeue = field[6] == "1" && field[7] != "0",
+                     .end_time = parse_int(field[8]).value_or(0),
+                     .time_limit_seconds = parse_time_limit(field[9]),
+                     .reason = std::string(trim(field[10]))});
+  }
+  return queue;
+}
+
+Queue read_queue() {
+  return parse_queue(run_checked(
+      {.argv = {"squeue", "--all", "-h", "--states=all", "-O", kColumns}, .env = {"SLURM_TIME_FORMAT=%s"}}));
+}
+
+void requeue_job(const std::string& id) { run_checked({.argv = {"scontrol", "requeue", id}}); }
+
+void end_rest(const std::string& id) { run_checked({.argv = {"scontrol", "update", "JobId=" + id, "StartTime=now"}}); }
+
+}  // namespace hostler::slurm

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/text.h"
+
+// The queue as the steward needs it when machines come and go.
+namespace hostler::slurm {
+
+struct QueuedJob {
+  // Of the job itself, also for an array's task.
+  std::string id;
+  // Such as PENDING or FAILED. A job stays in the queue for some minutes after its end.
+  std::string state;
+  Strings partitions;
+  // Where it runs or ran or, while it waits, the nodes that it asks for by name.
+  Strings nodes;
+  int64_t node_count = 1;
+  // A batch job that does not say --no-requeue.
+  bool may_requeue = false;
+  int64_t end_time = 0;
+  // 0 for none.
+  int64_t time_limit_seconds = 0;
+  std::string reason;
+
+  bool holds_nodes() const;
+};
+
+using Queue = std::vector<QueuedJob>;
+
+Queue parse_queue(std::string_view output);
+Queue read_queue();
+
+void requeue_job(const std::string& id);
+// Ends the two minutes for which Slurm lets a requeued job rest.
+void end_rest(const std::string& id);
+
+}  // namespace hostler::slurm
