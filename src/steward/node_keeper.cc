@@ -173,6 +173,7 @@ void NodeKeeper::gather(const NodeStep& step, const NodeView& node, const OrderB
     case NodeStep::Kind::kDelete:
       return gather_delete(name, step.reason);
     case NodeStep::Kind::kAdmit:
+      if (node.slot.group->has_cloud()) readdressed_.push_back(name);
       return change(name).set_admitted(true);
     case NodeStep::Kind::kJoin:
       change(name).set_joined(true);
@@ -341,6 +342,12 @@ void NodeKeeper::commit() {
   send_requests();
   if (!going_down_.empty()) jobs_.follow_jobs_on(std::exchange(going_down_, {}));
 
+  try {
+    // slurmctld remembers the address of a node's last machine.
+    if (!readdressed_.empty()) slurm::forget_addresses(std::exchange(readdressed_, {}));
+  } catch (const Error& error) {
+    log("{}", error.what());
+  }
   bool progress = !records.empty();
   for (const auto& [update, names] : slurm_updates) {
     try {

@@ -81,6 +81,7 @@ class NodeKeeper {
   // By group and offer.
   std::map<std::pair<std::string, std::string>, std::vector<rpc::MachineRequest>> creates_;
   Strings deletes_;
+  Strings readdressed_;
   // Their jobs are to run again at once.
   std::set<std::string> going_down_;
   // By state and reason.

@@ -209,6 +209,8 @@ std::optional<NodeStep> next_step(const NodeView& node) {
   const rpc::MachineRecord& record = node.record;
   const slurm::NodeState* slurm = node.slurm;
   if (node.slot.held) return while_held(node);
+  // slurmctld sets aside a static node whose name did not resolve at its start.
+  if (slurm != nullptr && slurm->is("FUTURE") && node.slot.group->has_cloud()) return set_state("RESUME");
   if (!record.failure().empty()) return after_failure(node);
   if (record.expired()) return while_expired(node);
   if (slurm != nullptr && slurm->off()) return while_off(node, *slurm);

@@ -1,6 +1,7 @@
 #include "providers/gce/shared_resources.h"
 
 #include "base/log.h"
+#include "base/text.h"
 #include "spec/names.h"
 
 namespace hostler::gce {
