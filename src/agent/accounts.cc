@@ -44,10 +44,13 @@ void make_home(const rpc::Account& account) {
   make_folder(draft, 0700);
   if (fs::exists("/etc/skel"))
     fs::copy("/etc/skel", draft, fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+  const gid_t gid = account.gid() != 0 ? account.gid() : account.uid();
+  const std::string action = "make the home " + home.string();
   for (const auto& entry : fs::recursive_directory_iterator(draft)) {
-    checked(lchown(entry.path().c_str(), account.uid(), account.uid()), "fill a home");
+    checked(lchown(entry.path().c_str(), account.uid(), gid), action);
   }
-  make_folder(draft, 0750, account.uid());
+  make_folder(draft, 0750);
+  checked(chown(draft.c_str(), account.uid(), gid), action);
   fs::rename(draft, home);
 }
 

@@ -7,10 +7,12 @@
 
 #include "agent/accounts.h"
 #include "agent/logs.h"
+#include "agent/machine/real_machine.h"
 #include "agent/ordered_files.h"
 #include "agent/startup_script.h"
 #include "agent/steward_link.h"
 #include "agent/supervisor.h"
+#include "base/crypto.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "base/machine_layout.h"
@@ -25,12 +27,18 @@ rpc::Daemon steward_daemon() {
   rpc::Daemon daemon;
   daemon.set_name("steward");
   for (const char* word : {layout::kProgram, "internal", "steward"}) daemon.add_command(word);
+  // An installation that replaces either restarts the agent, and the steward must follow.
+  if (const auto settings = read_file_if_present(layout::kSettings)) {
+    const auto written = fs::last_write_time(layout::kProgram).time_since_epoch().count();
+    daemon.set_revision(fingerprint(fmt::format("{} {}", written, *settings)));
+  }
   return daemon;
 }
 
 class Agent {
  public:
   explicit Agent(bool controller) : controller_(controller) {
+    if (auto settings = machine_settings()) machine_.emplace(std::move(*settings));
     if (const auto saved = read_file_if_present(orders_file())) orders_.ParseFromString(*saved);
     daemons_ = daemons_of(orders_);
   }
@@ -53,7 +61,7 @@ class Agent {
   // Daemons start only on a machine whose start-up script has succeeded.
   std::vector<rpc::Daemon> daemons_of(const rpc::Orders& orders) const {
     std::vector<rpc::Daemon> daemons;
-    if (controller_) daemons.push_back(steward_daemon());
+    if (controller_) daemons.push_back(steward_);
     const bool started = fs::exists(started_marker_);
     for (const rpc::Daemon& daemon : orders.daemons()) {
       if (started || (daemon.aids_debugging() && !script_.failure().empty())) daemons.push_back(daemon);
@@ -70,22 +78,31 @@ class Agent {
 
   void prepare() {
     if (prepared_version_ == orders_.version()) return;
+    if (machine_) orders_ = machine_->prepare(orders_);
     write_file(orders_file(), orders_.SerializeAsString(), {.mode = 0600});
-    apply_accounts(orders_, "/etc");
-    apply_files(orders_);
-    if (orders_.make_homes()) make_homes(orders_);
+    if (!machine_) {
+      apply_accounts(orders_, "/etc");
+      apply_files(orders_);
+      if (orders_.make_homes()) make_homes(orders_);
+    }
     prepared_version_ = orders_.version();
+  }
+
+  void advance_script() {
+    script_.advance(orders_);
+    if (script_.succeeded() && !fs::exists(started_marker_)) write_file(started_marker_, "");
   }
 
   Duration advance(rpc::AgentReport& report) {
     take_new_orders();
     report.set_orders_version(orders_.version());
     std::string failure;
+    std::optional<StorageKeeper::Delay> storage;
     if (!orders_.version().empty()) {
       try {
         prepare();
-        script_.advance(orders_);
-        if (script_.succeeded() && !fs::exists(started_marker_)) write_file(started_marker_, "");
+        if (machine_) storage = machine_->advance_storage();
+        if (!storage || script_.process()) advance_script();
         daemons_ = daemons_of(orders_);
         failure = script_.failure();
       } catch (const std::exception& error) {
@@ -94,9 +111,16 @@ class Agent {
     }
     const Duration sleep = supervisor_.advance(daemons_);
     supervisor_.report(daemons_, report);
+    if (machine_) report.set_ssh_host_key(machine_->ssh_host_key());
     if (orders_.version().empty()) {
       report.set_phase(rpc::AgentReport::PREPARING);
       report.set_message("waiting for orders");
+    } else if (storage) {
+      report.set_phase(storage->overdue ? rpc::AgentReport::FAILED : rpc::AgentReport::PREPARING);
+      report.set_message(storage->message);
+      report.clear_daemon();
+      report.clear_output();
+      return std::min<Duration>(sleep, 250ms);
     } else if (!failure.empty()) {
       report.set_phase(rpc::AgentReport::FAILED);
       report.set_message(failure);
@@ -121,6 +145,9 @@ class Agent {
   }
 
   bool controller_;
+  rpc::Daemon steward_ = steward_daemon();
+  // Absent in a sandbox.
+  std::optional<RealMachine> machine_;
   fs::path started_marker_ = fs::path(layout::kRun) / "started";
   Fd wake_{checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "make an event")};
   std::mutex mutex_;

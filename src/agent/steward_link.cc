@@ -7,6 +7,8 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "base/machine_layout.h"
+#include "base/process.h"
+#include "net/endpoint.h"
 #include "net/rpc.h"
 #include "proto/agent.grpc.pb.h"
 
@@ -14,11 +16,29 @@ namespace hostler::agent {
 
 using Stub = rpc::AgentHub::Stub;
 
+namespace {
+
+// A static program cannot safely load the machine's name service modules, so getent asks them.
+std::string numeric_address(const std::string& address) {
+  Endpoint endpoint = Endpoint::parse(address);
+  if (endpoint.host.find_first_not_of("0123456789.") == std::string::npos) return address;
+  const RunResult found = run({.argv = {"getent", "ahostsv4", endpoint.host}});
+  if (!found.ok) throw Error(ErrorKind::kTransient, fmt::format("the name {} is not known", endpoint.host));
+  endpoint.host = found.out.substr(0, found.out.find(' '));
+  return endpoint.text();
+}
+
+}  // namespace
+
 struct StewardLink::Connection {
-  explicit Connection(const rpc::AgentCredentials& credentials)
-      : stub(tls_channel(
-            credentials.steward_address(), layout::kStewardName,
-            {credentials.authority_certificate(), {credentials.certificate(), credentials.private_key()}})) {}
+  Connection(std::string origin, const rpc::AgentCredentials& credentials, const std::string& address)
+      : origin(std::move(origin)),
+        stub(tls_channel(address, layout::kStewardName,
+                         {credentials.authority_certificate(), {credentials.certificate(), credentials.private_key()}},
+                         fs::exists(layout::kSettings))) {}
+
+  // What it was made from.
+  std::string origin;
   Stub stub;
 };
 
@@ -29,13 +49,11 @@ StewardLink::~StewardLink() = default;
 void StewardLink::listen() {
   // The controller's credentials come from the steward, which this agent has only just started.
   while (!poll_until(1min, [] { return fs::exists(layout::kCredentials); })) log("waiting for credentials");
-  {
-    const std::scoped_lock lock(mutex_);
-    connection_ = std::make_unique<Connection>(from_json<rpc::AgentCredentials>(read_file(layout::kCredentials)));
-  }
   std::string known_version;
   for (int failures = 0;;) {
     try {
+      // A host gets new credentials when it is enrolled again, and a controller that is made anew another address.
+      if ((!connection_ || failures > 0) && connect()) known_version.clear();
       receive(known_version);
       failures = 0;
     } catch (const std::exception& error) {
@@ -43,6 +61,18 @@ void StewardLink::listen() {
       std::this_thread::sleep_for(20ms * (1 << std::min(failures++, 6)));
     }
   }
+}
+
+bool StewardLink::connect() {
+  const std::string text = read_file(layout::kCredentials);
+  const auto credentials = from_json<rpc::AgentCredentials>(text);
+  const std::string address = numeric_address(credentials.steward_address());
+  if (connection_ && connection_->origin == address + text) return false;
+  auto connection = std::make_unique<Connection>(address + text, credentials, address);
+  const std::scoped_lock lock(mutex_);
+  connection_ = std::move(connection);
+  delivered_ = false;
+  return true;
 }
 
 void StewardLink::receive(std::string& known_version) {

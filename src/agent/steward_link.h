@@ -24,6 +24,8 @@ class StewardLink {
  private:
   struct Connection;
 
+  // Returns whether the connection is a new one.
+  bool connect();
   void receive(std::string& known_version);
   bool send_report();
 

@@ -15,6 +15,7 @@ namespace {
 
 constexpr int kFalseStartsUntilFailed = 4;
 constexpr Duration kLongestStart = 2min;
+constexpr Duration kGrace = 30s;
 constexpr Duration kIdle = 60s;
 
 }  // namespace
@@ -45,8 +46,11 @@ Duration Supervisor::advance(const std::vector<rpc::Daemon>& ordered) {
       continue;
     }
     if (state.process && state.process->wait(0ms)) note_end(daemon, state, state.process->exit_description());
-    const bool may_start =
-        std::ranges::all_of(daemon.after(), [this](const auto& name) { return states_[name].answers; });
+    bool may_start = std::ranges::all_of(daemon.after(), [this](const auto& name) { return states_[name].answers; });
+    if (!state.process && may_start && awaits_device(daemon, state)) {
+      may_start = false;
+      sleep = std::min<Duration>(sleep, 1s);
+    }
     if (!state.process && may_start && Clock::now() >= state.next_start) start(daemon, state);
     if (state.process && !state.answers) state.answers = answers(daemon);
 
@@ -60,13 +64,33 @@ Duration Supervisor::advance(const std::vector<rpc::Daemon>& ordered) {
   return sleep;
 }
 
+bool Supervisor::awaits_device(const rpc::Daemon& daemon, State& state) {
+  const auto missing = std::ranges::find_if_not(daemon.devices(), [](const auto& file) { return fs::exists(file); });
+  if (state.missing_device.empty()) state.started = Clock::now();
+  // Without NVIDIA's persistence daemon, the first program that asks for a GPU makes the devices.
+  if (missing != daemon.devices().end() && Clock::now() >= next_gpu_query_ && find_program("nvidia-smi") &&
+      (!gpu_query_ || gpu_query_->wait(0ms))) {
+    gpu_query_ = Process::spawn({.argv = {"nvidia-smi", "-L"}}, {});
+    next_gpu_query_ = Clock::now() + 5s;
+  }
+  state.missing_device = missing == daemon.devices().end() ? "" : *missing;
+  return !state.missing_device.empty();
+}
+
+void Supervisor::stop_all(const Strings& first) {
+  for (const std::string& name : first) {
+    if (auto& process = states_[name].process) process->stop(kGrace);
+  }
+  stop_unwanted({});
+}
+
 void Supervisor::stop_unwanted(const std::vector<rpc::Daemon>& ordered) {
   for (auto& [name, state] : states_) {
     const auto daemon = std::ranges::find(ordered, name, &rpc::Daemon::name);
     if (daemon != ordered.end() && daemon->revision() == state.revision) continue;
     if (state.process) {
       log("stopping {}", name);
-      state.process->stop(30s);
+      state.process->stop(kGrace);
       fs::remove(record_file(name));
     }
     state = {.revision = daemon != ordered.end() ? daemon->revision() : "", .restarts = state.restarts};
@@ -77,7 +101,14 @@ void Supervisor::start(const rpc::Daemon& daemon, State& state) {
   log("starting {}", daemon.name());
   state.revision = daemon.revision();
   state.started = Clock::now();
-  const std::optional<uid_t> uid = daemon.uid() == 0 ? std::nullopt : std::optional(daemon.uid());
+  const gid_t gid = daemon.gid() != 0 ? daemon.gid() : daemon.uid();
+  const auto as_daemon = [&](const auto& words) {
+    return Command{.argv = {words.begin(), words.end()},
+                   .env = {daemon.environment().begin(), daemon.environment().end()},
+                   .uid = daemon.uid() == 0 ? std::nullopt : std::optional(daemon.uid()),
+                   .gid = gid,
+                   .timeout = 5min};
+  };
   try {
     if (daemon.on_demand()) {
       serve_on_demand(daemon, output_file(daemon));
@@ -88,14 +119,10 @@ void Supervisor::start(const rpc::Daemon& daemon, State& state) {
     if (daemon.keeps_own_log()) {
       fs::remove(output_file(daemon));
       const Fd own_log = open_file(log_folder_ / (daemon.name() + ".log"), O_WRONLY | O_CREAT, 0640);
-      checked(fchown(own_log.get(), daemon.uid(), daemon.uid()), "hand over a log");
+      checked(fchown(own_log.get(), daemon.uid(), gid), "hand over a log");
     }
-    if (!daemon.prepare_command().empty()) {
-      run_checked(
-          {.argv = {daemon.prepare_command().begin(), daemon.prepare_command().end()}, .uid = uid, .timeout = 5min});
-    }
-    state.process = Process::spawn_logged({.argv = {daemon.command().begin(), daemon.command().end()}, .uid = uid},
-                                          output_file(daemon));
+    if (!daemon.prepare_command().empty()) run_checked(as_daemon(daemon.prepare_command()));
+    state.process = Process::spawn_logged(as_daemon(daemon.command()), output_file(daemon));
     write_file(record_file(daemon.name()), state.process->token() + "\n" + state.revision);
   } catch (const Error& error) {
     if (state.process) state.process->kill_group();
@@ -132,7 +159,11 @@ void Supervisor::report(const std::vector<rpc::Daemon>& ordered, rpc::AgentRepor
     entry.set_restarts(state.restarts);
     entry.set_last_exit(state.last_exit);
     if (state.answers || report.phase() == rpc::AgentReport::FAILED) continue;
-    if (state.false_starts >= kFalseStartsUntilFailed) {
+    if (!state.missing_device.empty()) {
+      const bool overdue = Clock::now() - state.started > kLongestStart;
+      report.set_phase(overdue ? rpc::AgentReport::FAILED : rpc::AgentReport::STARTING_DAEMONS);
+      report.set_message(fmt::format("{} waits for the device {}", daemon.name(), state.missing_device));
+    } else if (state.false_starts >= kFalseStartsUntilFailed) {
       report.set_phase(rpc::AgentReport::FAILED);
       report.set_message(fmt::format("{} does not stay up: it {}", daemon.name(), state.last_exit));
       report.set_output(tail_file(output_file(daemon), 10));

@@ -20,6 +20,9 @@ class Supervisor {
   // Stops what is no longer ordered, and starts what is due. Returns how soon it wants to be called again.
   Duration advance(const std::vector<rpc::Daemon>& ordered);
 
+  // Those that are named go first, in that order.
+  void stop_all(const Strings& first);
+
   // Each becomes readable when a daemon ends.
   std::vector<int> process_fds() const;
   // Sets the phase, the message and the daemons.
@@ -34,12 +37,14 @@ class Supervisor {
     // Starts in a row that ended soon.
     int false_starts = 0;
     std::string last_exit;
+    std::string missing_device;
     Clock::time_point started;
     Clock::time_point next_start;
   };
 
   fs::path record_file(const std::string& name) const;
   fs::path output_file(const rpc::Daemon& daemon) const;
+  bool awaits_device(const rpc::Daemon& daemon, State& state);
   void stop_unwanted(const std::vector<rpc::Daemon>& ordered);
   void start(const rpc::Daemon& daemon, State& state);
   void note_end(const rpc::Daemon& daemon, State& state, const std::string& how) const;
@@ -48,6 +53,8 @@ class Supervisor {
   fs::path log_folder_;
   std::map<std::string, State> states_;
   std::set<std::string> served_on_demand_;
+  std::optional<Process> gpu_query_;
+  Clock::time_point next_gpu_query_;
 };
 
 }  // namespace hostler::agent

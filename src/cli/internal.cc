@@ -8,6 +8,8 @@
 #include <csignal>
 
 #include "agent/agent.h"
+#include "agent/machine/installation.h"
+#include "agent/machine/service.h"
 #include "api/server.h"
 #include "base/user.h"
 #include "cli/ssh_options.h"
@@ -34,6 +36,7 @@ void prepare_daemon() {
 }
 
 int internal(const Strings& arguments) {
+  constexpr size_t kLongestInput = 1 << 20;
   const std::string role = arguments.empty() ? "" : arguments.front();
   const auto argument = [&](size_t index) { return arguments.at(index); };
   prepare_daemon();
@@ -51,6 +54,19 @@ int internal(const Strings& arguments) {
     // gRPC's threads would each set up a heap.
     mallopt(M_ARENA_MAX, 1);
     run_as_init([&] { agent::run_agent(role == "controller-agent"); });
+  } else if (role == "install") {
+    agent::install(read_all(STDIN_FILENO, kLongestInput));
+  } else if (role == "credentials") {
+    agent::store_credentials(read_all(STDIN_FILENO, kLongestInput));
+  } else if (role == "uninstall") {
+    agent::uninstall();
+  } else if (role == "start") {
+    agent::start_service();
+  } else if (role == "service" || role == "detached-service") {
+    mallopt(M_ARENA_MAX, 1);
+    agent::run_service(role == "detached-service");
+  } else if (role == "after-service") {
+    agent::after_service();
   } else if (role == "steward") {
     // It holds a connection for each machine.
     allow_files(UINT64_MAX);

@@ -26,6 +26,7 @@ std::unique_ptr<grpc::Server> serve(const std::string& address,
                                     grpc::Service& service) {
   grpc::ServerBuilder builder;
   builder.SetMaxReceiveMessageSize(kLargestMessage);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 10000);
   builder.AddListeningPort(address, credentials);
   builder.RegisterService(&service);
   auto server = builder.BuildAndStart();
@@ -42,9 +43,14 @@ UnixChannel::UnixChannel(const fs::path& socket, const std::string& peer) : path
 }
 
 std::shared_ptr<grpc::Channel> tls_channel(const std::string& address, const std::string& server_name,
-                                           const TlsIdentity& identity) {
+                                           const TlsIdentity& identity, bool keep_alive) {
   grpc::ChannelArguments arguments = channel_arguments();
   arguments.SetSslTargetNameOverride(server_name);
+  if (keep_alive) {
+    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 20000);
+    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 20000);
+    arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  }
   const auto credentials = grpc::SslCredentials({.pem_root_certs = identity.authority_certificate,
                                                  .pem_private_key = identity.own.private_key,
                                                  .pem_cert_chain = identity.own.certificate});

@@ -29,8 +29,9 @@ struct TlsIdentity {
   KeyPair own;
 };
 
+// With `keep_alive`, a long call fails soon after its peer has lost power.
 std::shared_ptr<grpc::Channel> tls_channel(const std::string& address, const std::string& server_name,
-                                           const TlsIdentity& identity);
+                                           const TlsIdentity& identity, bool keep_alive = false);
 
 // Whoever can reach the socket's folder may call.
 std::unique_ptr<grpc::Server> serve_unix(const fs::path& socket, grpc::Service& service);

@@ -10,6 +10,7 @@
 #include "base/process.h"
 #include "hardware/shape.h"
 #include "slurm/accounting_config.h"
+#include "slurm/cloud_hooks.h"
 #include "slurm/node_lines.h"
 #include "slurm/settings.h"
 #include "spec/machines.h"
@@ -81,10 +82,14 @@ Strings job_lines(const resolved::Cluster& cluster, const Installation& installa
       "AccountingStoreFlags=job_comment",
       is_confined(cluster) ? "JobAcctGatherType=jobacct_gather/cgroup" : "JobAcctGatherType=jobacct_gather/linux",
   };
-  if (!cluster.prolog_scripts().empty() || cluster.external_prolog_epilog()) {
-    append(lines, {fmt::format("Prolog={}/prolog", kHookFolder), "PrologFlags=Alloc"});
+  const bool has_hooks = cluster.external_prolog_epilog() || has_cloud_hooks(cluster);
+  if (!cluster.prolog_scripts().empty() || has_hooks) {
+    // GPUs' networks must be up on all of a job's nodes before its script starts.
+    append(lines, {fmt::format("Prolog={}/prolog", kHookFolder),
+                   has_cloud_hooks(cluster) ? "PrologFlags=Alloc,DeferBatch" : "PrologFlags=Alloc"});
   }
-  if (!cluster.epilog_scripts().empty() || cluster.external_prolog_epilog()) {
+  if (installation.imex && has_imex_nodes(cluster)) lines.emplace_back("SwitchType=switch/nvidia_imex");
+  if (!cluster.epilog_scripts().empty() || has_hooks) {
     lines.push_back(fmt::format("Epilog={}/epilog", kHookFolder));
   }
   if (!cluster.task_prolog_scripts().empty()) lines.push_back(fmt::format("TaskProlog={}/task-prolog", kHookFolder));

@@ -44,7 +44,8 @@ Installation interpret(const Traces& traces) {
           .has_auth_slurm = has_auth_slurm,
           .pmix = traces.pmix,
           .hides_cloud_nodes = release < Release{23, 2},
-          .can_disable_cgroups = release >= Release{24, 5}};
+          .can_disable_cgroups = release >= Release{24, 5},
+          .imex = traces.imex};
 }
 
 Installation with_preferred_auth(Installation installation, bool prefer_slurm_auth) {
@@ -56,7 +57,8 @@ Installation probe_installation() {
   return interpret({.banner = run_checked({.argv = {"slurmctld", "-V"}}),
                     .munged = find_program("munged").has_value(),
                     .auth_slurm = has_plugin("auth_slurm.so") && find_program("sackd"),
-                    .pmix = has_plugin("mpi_pmix.so") && in_libraries({"pmix2/lib/libpmix.so", "libpmix.so"})});
+                    .pmix = has_plugin("mpi_pmix.so") && in_libraries({"pmix2/lib/libpmix.so", "libpmix.so"}),
+                    .imex = has_plugin("switch_nvidia_imex.so")});
 }
 
 }  // namespace hostler::slurm

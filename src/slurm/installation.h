@@ -24,6 +24,8 @@ struct Installation {
   // Powered-down nodes are hidden unless PrivateData says otherwise.
   bool hides_cloud_nodes = false;
   bool can_disable_cgroups = false;
+  // It can give each job an IMEX channel.
+  bool imex = false;
 };
 
 // What was found on a machine.
@@ -35,6 +37,7 @@ struct Traces {
   bool auth_slurm = false;
   // Both the plugin and the library that it loads.
   bool pmix = false;
+  bool imex = false;
 };
 
 // Throws if this Slurm cannot be used.

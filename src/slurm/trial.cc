@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "base/error.h"
-#include "base/machine_layout.h"
+#include "base/machine_settings.h"
 #include "base/process.h"
 #include "slurm/config.h"
 #include "spec/settings.h"
@@ -58,12 +58,13 @@ Strings complaints_about(const resolved::Cluster& cluster, const Installation& i
   const fs::path& folder = scratch.path();
   // Root writes beside what Slurm's user owns, never in it.
   make_folder(folder, 0755);
-  make_folder(folder / "state", 0700, layout::kSlurmUid);
+  const AccountIds slurm = slurm_account();
+  make_folder(folder / "state", 0700, slurm.uid);
   write_file(folder / "slurm.conf", isolated(slurm_conf(cluster, installation), folder));
   write_file(folder / "gres.conf", gres_conf(cluster));
   const Strings env{"SLURM_CONF=" + (folder / "slurm.conf").string()};
-  Process trial =
-      Process::spawn_logged({.argv = {"slurmctld", "-D", "-c"}, .env = env, .uid = layout::kSlurmUid}, folder / "log");
+  Process trial = Process::spawn_logged(
+      {.argv = {"slurmctld", "-D", "-c"}, .env = env, .uid = slurm.uid, .gid = slurm.gid}, folder / "log");
   const bool settled = poll_until(30s, [&] {
     return trial.wait(0ms) || read_file(folder / "log").find("Running as primary controller") != std::string::npos;
   });

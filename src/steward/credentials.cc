@@ -4,18 +4,33 @@
 
 #include "base/json.h"
 #include "base/machine_layout.h"
+#include "base/machine_settings.h"
 #include "net/certificates.h"
+#include "net/endpoint.h"
 #include "providers/provider.h"
 
 namespace hostler::steward {
 
-std::string agent_hub_address() { return fmt::format("{}:{}", machine_address(0), layout::kAgentHubPort); }
+std::string agent_hub_address() {
+  const auto settings = machine_settings();
+  if (!settings) return fmt::format("{}:{}", machine_address(0), layout::kAgentHubPort);
+  const std::string& address = settings->steward_address();
+  return Endpoint::parse(address.empty() ? settings->name() : address, layout::kAgentHubPort).text();
+}
+
+std::string agent_hub_listening_address() {
+  // A real machine may get its address after the steward has started.
+  return machine_settings() ? fmt::format("0.0.0.0:{}", Endpoint::parse(agent_hub_address()).port)
+                            : agent_hub_address();
+}
 
 std::string issue_credentials(const rpc::Secrets& secrets, const std::string& identity) {
   const KeyPair own =
       issue_certificate({secrets.authority_certificate(), secrets.authority_key()}, identity, CertificateUse::kClient);
   rpc::AgentCredentials credentials;
-  credentials.set_steward_address(agent_hub_address());
+  const bool is_here = identity == secrets.controller_identity() && machine_settings();
+  const std::string address = agent_hub_address();
+  credentials.set_steward_address(is_here ? fmt::format("127.0.0.1:{}", Endpoint::parse(address).port) : address);
   credentials.set_authority_certificate(secrets.authority_certificate());
   credentials.set_certificate(own.certificate);
   credentials.set_private_key(own.private_key);

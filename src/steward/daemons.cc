@@ -10,18 +10,6 @@
 namespace hostler::steward {
 namespace {
 
-constexpr const char* kDatabaseHome = "/var/lib/hostler/database";
-constexpr const char* kDatabaseOptions = "/etc/mysql/hostler.cnf";
-constexpr const char* kDatabaseSocket = "/run/mysqld/mysqld.sock";
-
-rpc::Daemon& add_daemon(rpc::Orders& orders, const std::string& name, const Strings& command, uint32_t uid = 0) {
-  rpc::Daemon& daemon = *orders.add_daemons();
-  daemon.set_name(name);
-  daemon.mutable_command()->Assign(command.begin(), command.end());
-  daemon.set_uid(uid);
-  return daemon;
-}
-
 rpc::Daemon& add_slurm_daemon(rpc::Orders& orders, const Strings& command, uint32_t uid, uint16_t port) {
   const bool munge = std::ranges::find(orders.daemons(), "munged", &rpc::Daemon::name) != orders.daemons().end();
   add_folder(orders, slurm::kPidFolder, 0755, layout::kSlurmUid);
@@ -34,48 +22,6 @@ rpc::Daemon& add_slurm_daemon(rpc::Orders& orders, const Strings& command, uint3
 
 void set_probe(rpc::Daemon& daemon, const Strings& command) {
   daemon.mutable_probe_command()->Assign(command.begin(), command.end());
-}
-
-std::string database_options() {
-  return fmt::format(R"([mariadbd]
-datadir={home}/data
-socket={socket}
-pid-file=/run/mysqld/mysqld.pid
-skip-networking
-innodb-log-file-size=8M
-innodb-buffer-pool-size=32M
-innodb-temp-data-file-path=ibtmp1:3M:autoextend
-innodb-file-per-table=0
-innodb-lock-wait-timeout=900
-key-buffer-size=64K
-aria-pagecache-buffer-size=1M
-)",
-                     fmt::arg("home", kDatabaseHome), fmt::arg("socket", kDatabaseSocket));
-}
-
-// Built in memory and then aside, so that the data folder is whole or absent. Over half of mariadb-install-db's time
-// goes to help texts and views that slurmdbd never reads, so where its scripts are known only the system tables are
-// made.
-std::string database_installer() {
-  return fmt::format(R"(set -e
-cd {home}
-[ ! -d data ] || exit 0
-draft=/run/mysqld/new
-rm -rf new $draft
-tables=/usr/share/mysql/mysql_system_tables
-if [ -r $tables.sql ]; then
-  mkdir $draft
-  printf "CREATE DATABASE mysql;\nUSE mysql;\nSET @auth_root_socket='root';\n" | cat - $tables.sql "$tables"_data.sql |
-    mariadbd --defaults-file={options} --datadir=$draft --bootstrap --silent-startup
-else
-  mariadb-install-db --defaults-file={options} --datadir=$draft --skip-test-db --skip-name-resolve
-fi
-rm -f $draft/ibtmp1
-mv $draft new
-find new -type f -exec sync {{}} +
-mv new data
-)",
-                     fmt::arg("home", kDatabaseHome), fmt::arg("options", kDatabaseOptions));
 }
 
 }  // namespace
@@ -98,6 +44,14 @@ void add_file(rpc::Orders& orders, const std::string& path, const std::string& c
   file.set_content(content);
   file.set_mode(mode);
   file.set_owner(owner);
+}
+
+rpc::Daemon& add_daemon(rpc::Orders& orders, const std::string& name, const Strings& command, uint32_t uid) {
+  rpc::Daemon& daemon = *orders.add_daemons();
+  daemon.set_name(name);
+  daemon.mutable_command()->Assign(command.begin(), command.end());
+  daemon.set_uid(uid);
+  return daemon;
 }
 
 void add_sshd(rpc::Orders& orders, const std::string& host_key, rpc::Role role) {
@@ -143,31 +97,13 @@ void add_authentication(rpc::Orders& orders, slurm::Auth auth, const std::string
   if (role == rpc::CONTROLLER) set_probe(daemon, {"munge", "--no-input"});
 }
 
-void add_database(rpc::Orders& orders) {
-  add_folder(orders, kDatabaseHome, 0700, layout::kDatabaseUid);
-  add_folder(orders, "/run/mysqld", 0755, layout::kDatabaseUid);
-  add_folder(orders, "/etc/mysql", 0755);
-  add_file(orders, kDatabaseOptions, database_options(), 0644);
-  add_file(orders, "/etc/mysql/grants.sql",
-           fmt::format("CREATE USER IF NOT EXISTS slurm@localhost IDENTIFIED VIA unix_socket;\n"
-                       "GRANT ALL ON {}.* TO slurm@localhost;\n",
-                       slurm::kDatabaseName),
-           0644);
-  rpc::Daemon& daemon =
-      add_daemon(orders, "mariadb",
-                 {"mariadbd", fmt::format("--defaults-file={}", kDatabaseOptions), "--init-file=/etc/mysql/grants.sql"},
-                 layout::kDatabaseUid);
-  for (const std::string& word : Strings{"sh", "-c", database_installer()}) daemon.add_prepare_command(word);
-  daemon.set_socket(kDatabaseSocket);
-  daemon.set_greets(true);
-}
-
-void add_slurmdbd(rpc::Orders& orders, const std::string& configuration) {
+rpc::Daemon& add_slurmdbd(rpc::Orders& orders, const std::string& configuration) {
   add_file(orders, fmt::format("{}/slurmdbd.conf", slurm::kConfigFolder), configuration, 0600, layout::kSlurmUid);
   rpc::Daemon& daemon = add_slurm_daemon(orders, {"slurmdbd", "-D"}, layout::kSlurmUid, slurm::kAccountingPort);
   daemon.add_after("mariadb");
   set_probe(daemon, {"sacctmgr", "-n", "show", "tres"});
   daemon.set_revision(fingerprint(configuration));
+  return daemon;
 }
 
 void add_slurmctld(rpc::Orders& orders, const std::string& revision, const Strings& prepare_command) {
@@ -180,11 +116,13 @@ void add_slurmctld(rpc::Orders& orders, const std::string& revision, const Strin
   daemon.set_revision(revision);
 }
 
-void add_slurmd(rpc::Orders& orders, const std::string& node, bool resumed, const std::string& revision) {
+rpc::Daemon& add_slurmd(rpc::Orders& orders, const std::string& node, bool resumed, const std::string& revision) {
   Strings command{"slurmd", "-D", "-N", node};
   if (resumed) command.emplace_back("-b");
   add_folder(orders, slurm::kSpoolFolder, 0755);
-  add_slurm_daemon(orders, command, 0, slurm::kNodePort).set_revision(revision);
+  rpc::Daemon& daemon = add_slurm_daemon(orders, command, 0, slurm::kNodePort);
+  daemon.set_revision(revision);
+  return daemon;
 }
 
 }  // namespace hostler::steward

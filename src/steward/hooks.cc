@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/machine_layout.h"
+#include "base/machine_settings.h"
 #include "net/socket.h"
 #include "spec/hostlist.h"
 
@@ -44,7 +45,8 @@ void call_hook(const std::string& hostlist) {
 
 void serve_hooks(StatusBoard& board, Doorbell& loop) {
   const Fd listener = listen_unix(layout::kHookSocket, 0600);
-  checked(chown(layout::kHookSocket, layout::kSlurmUid, layout::kSlurmUid), "give Slurm the hook socket");
+  const AccountIds slurm = slurm_account();
+  checked(chown(layout::kHookSocket, slurm.uid, slurm.gid), "give Slurm the hook socket");
   serve_connections(listener, [&](const Fd& client) {
     set_timeout(client.get(), 10s);
     const Strings names = expand_hostlist(read_line(client.get(), 1 << 20));

@@ -17,7 +17,8 @@ using LoginIds = std::map<std::string, int>;
 void check_stated_uids(State& state, const resolved::Cluster& cluster);
 LoginIds allocate_login_ids(State& state, const resolved::Cluster& cluster);
 
-// Accounts, groups, sudo and SSH keys. The controller knows every user, and lets only the owner in.
+// Accounts, groups, sudo and SSH keys. A controller that has no other role knows every user, and lets only the
+// owner in.
 rpc::Orders login_orders(const resolved::Cluster& cluster, const LoginIds& ids, const rpc::Secrets& secrets,
                          bool controller);
 

@@ -133,7 +133,8 @@ Loop::Observation Loop::observe() {
     if (!machine.address().empty()) seen.addresses[machine.name()] = machine.address();
   }
   const auto controller = current_report(book().slots().front());
-  homes_made_ |= controller && controller->phase() != rpc::AgentReport::FAILED;
+  homes_made_ |= controller && controller->phase() != rpc::AgentReport::FAILED &&
+                 controller->phase() != rpc::AgentReport::PREPARING;
   if (!daemon_answers(controller.get(), "slurmctld")) return seen;
   try {
     seen.slurm = slurm::read_nodes();

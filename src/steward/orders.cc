@@ -7,18 +7,22 @@
 #include "base/machine_layout.h"
 #include "providers/provider.h"
 #include "slurm/accounting_config.h"
+#include "slurm/cloud_hooks.h"
 #include "slurm/config.h"
 #include "slurm/external_hooks.h"
 #include "spec/references.h"
 #include "steward/daemons.h"
+#include "steward/software.h"
+#include "steward/storage_orders.h"
 
 namespace hostler::steward {
 namespace {
 
-void add_account(rpc::Orders& orders, const std::string& name, uint32_t uid) {
+void add_account(rpc::Orders& orders, const std::string& name, uint32_t uid, bool any_uid) {
   rpc::Account& account = *orders.add_accounts();
   account.set_name(name);
   account.set_uid(uid);
+  account.set_any_uid(any_uid);
 }
 
 void add_job_scripts(rpc::Orders& orders, const std::string& kind,
@@ -51,8 +55,26 @@ void add_hook(rpc::Orders& orders, const std::string& name) {
            fmt::format("#!/bin/sh\nexec {} internal {}\n", layout::kProgram, name), 0755);
 }
 
-// A node whose script failed is replaced. The controller is not, so there the script runs again.
+// Before the file's own scripts.
+void add_cloud_hooks(rpc::Orders& orders, const resolved::Cluster& cluster, const resolved::MachineGroup& node_set) {
+  for (const char* kind : {"prolog", "epilog"}) {
+    const std::string hook = slurm::cloud_hook(cluster, node_set, kind);
+    if (!hook.empty()) add_file(orders, fmt::format("{}/{}.d/000000", slurm::kConfigFolder, kind), hook, 0700);
+  }
+}
+
+// slurmd gives up on a GPU whose device is late.
+void add_gpu_devices(const resolved::Shape& shape, rpc::Daemon& slurmd) {
+  for (const resolved::Gpu& gpu : shape.gpus()) slurmd.mutable_devices()->MergeFrom(gpu.files());
+  for (int i = 0; shape.gpus().empty() && i < shape.gpu_count(); ++i)
+    slurmd.add_devices(fmt::format("/dev/nvidia{}", i));
+}
+
+// A node whose script failed is replaced. The controller is not, nor is a host, so there the script runs again.
 std::string startup_revision(const MachineSlot& slot, const rpc::MachineRecord& record) {
+  if (slot.host != nullptr) {
+    return fmt::format("{}.{}", record.script_runs(), slot.role == rpc::CONTROLLER ? record.failures() : 0);
+  }
   if (slot.role != rpc::CONTROLLER) return "boot";
   return fmt::format("{}.{}", fingerprint(startup_text(*slot.group)), record.failures());
 }
@@ -62,7 +84,6 @@ std::string startup_revision(const MachineSlot& slot, const rpc::MachineRecord& 
 OrderBook::OrderBook(Inputs inputs)
     : inputs_(std::move(inputs)),
       slots_(machine_slots(inputs_.cluster)),
-      hosts_("127.0.0.1 localhost\n"),
       slurm_conf_(slurm::slurm_conf(inputs_.cluster, inputs_.installation)),
       gres_conf_(slurm::gres_conf(inputs_.cluster)),
       slurm_revision_(slurm::revision(inputs_.cluster, inputs_.installation)) {
@@ -70,6 +91,7 @@ OrderBook::OrderBook(Inputs inputs)
     hosts_ += fmt::format("{} {}\n", address(slot.name), slot.name);
     if (!revisions_.contains(slot.group)) revisions_[slot.group] = machine_revision(*slot.group);
   }
+  if (is_of_hosts(cluster())) hosts_revision_ = "." + fingerprint(hosts_);
 }
 
 std::string OrderBook::address(const std::string& machine) const {
@@ -77,75 +99,137 @@ std::string OrderBook::address(const std::string& machine) const {
 }
 
 std::string OrderBook::version(const MachineSlot& slot, const rpc::MachineRecord& record, bool paused) const {
-  return fmt::format("{}.{}.{}.{}", cluster().generation(), slurm_revision_,
-                     slot.role == rpc::CONTROLLER ? !paused : record.admitted(), startup_revision(slot, record));
+  const bool also_admitted = slot.role == rpc::CONTROLLER && slot.computes() && record.admitted();
+  return fmt::format("{}.{}.{}.{}{}{}", cluster().generation(), slurm_revision_,
+                     slot.role == rpc::CONTROLLER ? !paused : record.admitted(), startup_revision(slot, record),
+                     also_admitted ? ".admitted" : "", hosts_revision_);
 }
 
-void OrderBook::add_accounts(rpc::Orders& orders, rpc::Role role) const {
-  add_account(orders, "slurm", layout::kSlurmUid);
-  add_account(orders, "munge", layout::kMungeUid);
-  add_account(orders, "mysql", layout::kDatabaseUid);
-  add_account(orders, "sshd", layout::kSshdUid);
-  orders.MergeFrom(role == rpc::CONTROLLER ? controller_logins_ : node_logins_);
+void OrderBook::add_accounts(rpc::Orders& orders, const MachineSlot& slot) const {
+  // On a real machine these numbers only stand for the accounts, which may have others.
+  const bool real = has_real_machines(cluster());
+  add_account(orders, "slurm", layout::kSlurmUid, real);
+  if (!real || installation().auth == slurm::Auth::kMunge) add_account(orders, "munge", layout::kMungeUid, real);
+  if (!real || slot.role == rpc::CONTROLLER) add_account(orders, "mysql", layout::kDatabaseUid, real);
+  if (!real) add_account(orders, "sshd", layout::kSshdUid, false);
+  orders.MergeFrom(slot.takes_logins() || slot.computes() ? node_logins_ : controller_logins_);
 }
 
-void OrderBook::add_slurm_files(rpc::Orders& orders, rpc::Role role) const {
+void OrderBook::add_slurm_files(rpc::Orders& orders, const MachineSlot& slot) const {
   const std::string folder = slurm::kConfigFolder;
   add_folder(orders, slurm::kHookFolder, 0755);
   add_file(orders, folder + "/slurm.conf", slurm_conf_, 0644);
   add_file(orders, folder + "/gres.conf", gres_conf_, 0644);
   add_file(orders, folder + "/cgroup.conf", slurm::cgroup_conf(cluster(), installation()), 0644);
-  if (role == rpc::CONTROLLER) {
+  if (slot.role == rpc::CONTROLLER) {
     add_hook(orders, "nudge");
     add_hook(orders, "await-nodes");
-    if (cluster().external_prolog_epilog()) {
+    // A real machine makes them once it has mounted its storage.
+    if (cluster().external_prolog_epilog() && !has_real_machines(cluster())) {
       // Its hooks run as root, so it must be root's even on storage that anyone may write to.
       add_folder(orders, fs::path(slurm::kExternalHookFolder).parent_path(), 0755);
       add_folder(orders, slurm::kExternalHookFolder, 0755);
     }
-  } else if (role == rpc::COMPUTE) {
+  }
+  if (slot.computes()) {
     add_job_scripts(orders, "prolog", cluster().prolog_scripts());
     add_job_scripts(orders, "epilog", cluster().epilog_scripts());
     add_task_scripts(orders, "task-prolog", cluster().task_prolog_scripts());
     add_task_scripts(orders, "task-epilog", cluster().task_epilog_scripts());
     if (cluster().external_prolog_epilog()) add_external_hooks(orders);
+    add_cloud_hooks(orders, cluster(), *slot.node_set());
   }
 }
 
-void OrderBook::add_startup(rpc::Orders& orders, const resolved::MachineGroup& group) const {
-  const auto filled = [this](const std::string& text) {
-    return fill_references(text, cluster(), address(slots_.front().name));
-  };
-  if (group.has_local_ssd()) {
-    add_folder(orders, group.local_ssd().local_mount(), std::stoul(group.local_ssd().permissions(), nullptr, 8));
+// A machine with several roles runs the scripts of each in turn, and one that they share once.
+void OrderBook::add_startup(rpc::Orders& orders, const MachineSlot& slot) const {
+  const auto filled = [this](const std::string& text) { return fill_references(text, cluster(), server()); };
+  // Packages take a while.
+  constexpr int kSoftwareSeconds = 900;
+  add_software(slot.group->cloud().software(), orders);
+  int seconds = orders.runners().empty() ? 0 : kSoftwareSeconds;
+  std::set<std::string> added;
+  for (const resolved::MachineGroup* group : slot.groups()) {
+    const std::string text = startup_text(*group);
+    if ((text.empty() && group != slot.group) || !added.insert(text).second) continue;
+    seconds += group->startup_timeout_seconds();
+    if (orders.startup_script().empty() && orders.runners().empty()) {
+      orders.set_startup_script(filled(group->startup_script()));
+    } else if (!group->startup_script().empty()) {
+      model::Runner& script = *orders.add_runners();
+      script.set_type(model::Runner::SHELL);
+      script.set_destination("startup-script-of-" + group->id());
+      script.set_content(filled(group->startup_script()));
+    }
+    for (model::Runner runner : group->runners()) {
+      runner.set_destination(filled(runner.destination()));
+      runner.set_content(filled(runner.content()));
+      runner.set_args(filled(runner.args()));
+      *orders.add_runners() = std::move(runner);
+    }
   }
-  orders.set_startup_script(filled(group.startup_script()));
-  orders.set_startup_timeout_seconds(group.startup_timeout_seconds());
-  *orders.mutable_runners() = group.runners();
-  for (model::Runner& runner : *orders.mutable_runners()) {
-    runner.set_destination(filled(runner.destination()));
-    runner.set_content(filled(runner.content()));
-    runner.set_args(filled(runner.args()));
+  orders.set_startup_timeout_seconds(seconds);
+}
+
+std::string OrderBook::server() const {
+  const std::string& name = slots_.front().name;
+  return has_real_machines(cluster()) && !is_of_hosts(cluster()) ? name : address(name);
+}
+
+void OrderBook::add_surroundings(rpc::Orders& orders, const MachineSlot& slot) const {
+  if (!has_real_machines(cluster())) {
+    const model::LocalSsd& ssd = slot.group->local_ssd();
+    if (slot.group->has_local_ssd()) add_folder(orders, ssd.local_mount(), std::stoul(ssd.permissions(), nullptr, 8));
+    add_file(orders, "/etc/hosts", "127.0.0.1 localhost\n" + hosts_, 0644);
+    return;
   }
+  *orders.mutable_storage() = storage_orders(cluster(), slots_, slot, server());
+  orders.mutable_ssh()->add_host_names(slot.name);
+  orders.mutable_ssh()->add_host_names("localhost");
+  // A cloud has its own DNS.
+  if (slot.host == nullptr) return;
+  orders.mutable_ssh()->add_host_names(slot.host->address());
+  add_file(orders, "/etc/hosts", hosts_, 0644);
+  orders.mutable_files()->rbegin()->set_block(true);
+}
+
+void OrderBook::add_controller_daemons(rpc::Orders& orders, bool paused) const {
+  Strings environment;
+  if (has_real_machines(cluster())) {
+    environment.push_back("MYSQL_UNIX_PORT=" + add_private_database(orders, inputs_.database));
+  } else {
+    add_database(orders);
+  }
+  add_slurmdbd(orders, slurm::slurmdbd_conf(cluster(), installation()))
+      .mutable_environment()
+      ->Assign(environment.begin(), environment.end());
+  if (!paused) add_slurmctld(orders, slurm_revision_, slurm::partition_qos_command(cluster()));
 }
 
 rpc::Orders OrderBook::orders(const MachineSlot& slot, const rpc::MachineRecord& record, bool paused) const {
+  const bool real = has_real_machines(cluster());
   rpc::Orders orders;
   orders.set_version(version(slot, record, paused));
-  add_startup(orders, *slot.group);
+  add_surroundings(orders, slot);
+  add_startup(orders, slot);
   orders.set_startup_revision(startup_revision(slot, record));
-  add_accounts(orders, slot.role);
-  add_file(orders, "/etc/hosts", hosts_, 0644);
-  add_slurm_files(orders, slot.role);
-  add_authentication(orders, installation().auth, inputs_.secrets.slurm_key(), slot.role);
+  add_accounts(orders, slot);
+  add_slurm_files(orders, slot);
+  add_authentication(orders, installation().auth, inputs_.secrets.slurm_key(),
+                     slot.role == rpc::LOGIN && slot.computes() ? rpc::COMPUTE : slot.role);
   if (slot.role == rpc::CONTROLLER) {
     orders.set_make_homes(true);
-    add_database(orders);
-    add_slurmdbd(orders, slurm::slurmdbd_conf(cluster(), installation()));
-    if (!paused) add_slurmctld(orders, slurm_revision_, slurm::partition_qos_command(cluster()));
+    add_controller_daemons(orders, paused);
   }
-  add_sshd(orders, inputs_.secrets.ssh_host_private_key(), slot.role);
-  if (slot.role == rpc::COMPUTE && record.admitted()) add_slurmd(orders, slot.name, record.resumed(), slurm_revision_);
+  if (!real) add_sshd(orders, inputs_.secrets.ssh_host_private_key(), slot.role);
+  if (slot.computes() && record.admitted()) {
+    rpc::Daemon& slurmd = add_slurmd(orders, slot.name, record.resumed(), slurm_revision_);
+    if (real) add_gpu_devices(slot.shape(), slurmd);
+  }
+  // Whatever folder this Slurm was built to look in.
+  for (rpc::Daemon& daemon : *orders.mutable_daemons()) {
+    if (real) daemon.add_environment(fmt::format("SLURM_CONF={}/slurm.conf", slurm::kConfigFolder));
+  }
   return orders;
 }
 

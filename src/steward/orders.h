@@ -7,6 +7,7 @@
 #include "proto/steward.pb.h"
 #include "slurm/installation.h"
 #include "spec/machines.h"
+#include "steward/database.h"
 #include "steward/logins.h"
 
 namespace hostler::steward {
@@ -21,6 +22,7 @@ class OrderBook {
     rpc::Secrets secrets;
     slurm::Installation installation;
     LoginIds login_ids;
+    DatabasePrograms database = find_database_programs();
   };
 
   explicit OrderBook(Inputs inputs);
@@ -42,13 +44,20 @@ class OrderBook {
   rpc::Orders orders(const MachineSlot& slot, const rpc::MachineRecord& record, bool paused) const;
 
  private:
-  void add_accounts(rpc::Orders& orders, rpc::Role role) const;
-  void add_startup(rpc::Orders& orders, const resolved::MachineGroup& group) const;
-  void add_slurm_files(rpc::Orders& orders, rpc::Role role) const;
+  // How the other machines reach the controller.
+  std::string server() const;
+  void add_accounts(rpc::Orders& orders, const MachineSlot& slot) const;
+  void add_startup(rpc::Orders& orders, const MachineSlot& slot) const;
+  void add_slurm_files(rpc::Orders& orders, const MachineSlot& slot) const;
+  // Its storage, and the other machines' names.
+  void add_surroundings(rpc::Orders& orders, const MachineSlot& slot) const;
+  void add_controller_daemons(rpc::Orders& orders, bool paused) const;
 
   Inputs inputs_;
   std::vector<MachineSlot> slots_;
   std::string hosts_;
+  // A held host may leave without a new generation.
+  std::string hosts_revision_;
   std::string slurm_conf_;
   std::string gres_conf_;
   std::string slurm_revision_;

@@ -1,8 +1,12 @@
 #include "steward/steward.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <thread>
 
 #include "base/machine_layout.h"
+#include "base/machine_settings.h"
 #include "net/rpc.h"
 #include "proto/agent.grpc.pb.h"
 #include "proto/steward.grpc.pb.h"
@@ -123,6 +127,19 @@ class DirectorService : public rpc::Steward::Service {
   Fleet& fleet_;
 };
 
+// The director forwards this socket over SSH, as the link's user.
+std::unique_ptr<grpc::Server> serve_link(const std::string& link_user, grpc::Service& service) {
+  const AccountIds owner = link_user.empty() ? AccountIds() : account_ids(link_user);
+  // Closed until the socket has its owner.
+  const fs::path folder = fs::path(layout::kLinkSocket).parent_path();
+  make_folder(folder, 0700);
+  auto server = serve_unix(layout::kLinkSocket, service);
+  checked(chown(layout::kLinkSocket, owner.uid, owner.gid), "hand over the steward's socket");
+  checked(chmod(layout::kLinkSocket, 0600), "close the steward's socket to others");
+  make_folder(folder, 0711);
+  return server;
+}
+
 }  // namespace
 
 void run_steward() {
@@ -139,14 +156,16 @@ void run_steward() {
   const KeyPair authority{secrets.authority_certificate(), secrets.authority_key()};
   AgentService agent_service(hub);
   const auto agent_server =
-      serve_tls(agent_hub_address(),
+      serve_tls(agent_hub_listening_address(),
                 {authority.certificate, issue_certificate(authority, layout::kStewardName, CertificateUse::kServer)},
                 agent_service);
   if (!fs::exists(layout::kCredentials)) {
     write_file(layout::kCredentials, issue_credentials(secrets, secrets.controller_identity()), {.mode = 0600});
   }
   DirectorService director_service(loop, board, state, hub, *fleet);
-  const auto director_server = serve_unix(layout::kStewardSocket, director_service);
+  const auto settings = machine_settings();
+  const auto director_server = settings ? serve_link(settings->link_user(), director_service)
+                                        : serve_unix(layout::kStewardSocket, director_service);
   std::thread([&] { serve_hooks(board, doorbell); }).detach();
   loop.run();
 }
