@@ -32,13 +32,35 @@ std::string require_program(const std::string& name) {
   throw Error(ErrorKind::kFailed, fmt::format("the program {} is not installed", name), "Run `hostler doctor`.");
 }
 
-// In clock ticks since the boot; empty if there is no such process.
-std::string start_time(pid_t pid) {
+// The fields of /proc/PID/stat after the name; none if there is no such process.
+Strings stat_fields(pid_t pid) {
   const Fd file(open(fmt::format("/proc/{}/stat", pid).c_str(), O_RDONLY | O_CLOEXEC));
   std::string stat(1024, '\0');
   if (!file || read(file.get(), stat.data(), stat.size()) <= 0) return {};
-  constexpr size_t kStartTimeAfterName = 19;
-  return split(stat.substr(stat.rfind(") ") + 2), ' ').at(kStartTimeAfterName);
+  return split(stat.substr(stat.rfind(") ") + 2), ' ');
+}
+
+constexpr size_t kStartTimeAfterName = 19;
+
+// In clock ticks since the boot; empty if there is no such process.
+std::string start_time(pid_t pid) {
+  const Strings fields = stat_fields(pid);
+  return fields.empty() ? "" : fields.at(kStartTimeAfterName);
+}
+
+// For a kernel without pidfd_open, as Rocky Linux 8's may be: a pipe that a thread closes when the process has ended.
+Fd watch_by_polling(pid_t pid) {
+  const std::string started = start_time(pid);
+  if (started.empty()) return {};
+  Pipe pipe;
+  std::thread([pid, started, end = std::move(pipe.write_end)] {
+    pollfd abandoned{.fd = end.get()};
+    for (int pause = 1; poll(&abandoned, 1, pause) <= 0; pause = std::min(pause + 2, 250)) {
+      const Strings fields = stat_fields(pid);
+      if (fields.empty() || fields.front() == "Z" || fields.at(kStartTimeAfterName) != started) return;
+    }
+  }).detach();
+  return std::move(pipe.read_end);
 }
 
 Fd memory_file() { return Fd(checked(memfd_create("hostler", MFD_CLOEXEC), "make a memory file")); }
@@ -116,6 +138,7 @@ Process Process::spawn_logged(const Command& command, const fs::path& log) {
 
 std::optional<Process> Process::attach(pid_t pid) {
   Fd pidfd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+  if (!pidfd && errno == ENOSYS) pidfd = watch_by_polling(pid);
   if (!pidfd) return std::nullopt;
   return Process(pid, std::move(pidfd));
 }
@@ -135,12 +158,16 @@ bool Process::wait(Duration limit) {
   if (TEMP_FAILURE_RETRY(poll(&watch, 1, static_cast<int>(limit.count()))) <= 0) return false;
   ended_ = true;
   siginfo_t info{};
-  if (waitid(P_PIDFD, fd(), &info, WEXITED) == 0)
+  if (waitid(P_PIDFD, fd(), &info, WEXITED) == 0 || (errno != ECHILD && waitid(P_PID, pid_, &info, WEXITED) == 0))
     status_ = info.si_code == CLD_EXITED ? info.si_status : -info.si_status;
   return true;
 }
 
-void Process::signal(int number) const { syscall(SYS_pidfd_send_signal, fd(), number, nullptr, 0); }
+void Process::signal(int number) const {
+  if (syscall(SYS_pidfd_send_signal, fd(), number, nullptr, 0) == 0 || (errno != ENOSYS && errno != EBADF)) return;
+  pollfd ended{.fd = fd(), .events = POLLIN};
+  if (poll(&ended, 1, 0) == 0) kill(pid_, number);
+}
 
 void Process::stop(Duration grace) {
   if (grace > 0ms) signal(SIGTERM);
