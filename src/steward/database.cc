@@ -127,7 +127,9 @@ std::string add_private_database(rpc::Orders& orders, const DatabasePrograms& pr
                   512};
   add_folders(orders, site);
   add_file(orders, site.options_file,
-           database_options(site) + (programs.loads_socket_plugin ? "plugin-load-add=auth_socket\n" : ""), 0644);
+           database_options(site) + "loose-innodb-snapshot-isolation=OFF\n" +
+               (programs.loads_socket_plugin ? "plugin-load-add=auth_socket\n" : ""),
+           0644);
   add_server(orders, site, programs.server, plain_installer(site, programs));
   return site.socket();
 }
