@@ -1,7 +1,7 @@
 # Debian's own Python, which sees the packages that scripts/setup installs.
 PYTHON ?= /usr/bin/python3
 
-.PHONY: all demo test conformance lint format bench fuzz clean
+.PHONY: all demo test test-vm conformance lint format bench fuzz clean
 .NOTPARALLEL:
 
 all: build/build.ninja
@@ -21,6 +21,11 @@ test:
 	cmake --build build --target unit_tests
 	ctest --test-dir build --output-on-failure --no-tests=error
 	$(PYTHON) -m pytest tests/e2e
+
+test-vm:
+	@scripts/setup --test --vm
+	@$(MAKE) --no-print-directory all
+	$(PYTHON) -m pytest tests/vm --exitfirst --verbose --capture=no
 
 conformance:
 	@scripts/setup --test

@@ -19,6 +19,7 @@ TEST_PACKAGES=(
   rsync libopenmpi-dev openmpi-bin openssl python3-pytest python3-pytest-xdist python3-yaml ansible-core mmdebstrap
   python3-cryptography
 )
+VM_PACKAGES=(qemu-system-x86 e2fsprogs)
 BENCH_PACKAGES=(wrk)
 FUZZ_PACKAGES=("clang-22|clang-19" "libclang-rt-22-dev|libclang-rt-19-dev")
 LINT_PACKAGES=(flake8 mypy shellcheck "clang-tidy-22|clang-tidy-19" "clang-format-22|clang-format-19")

@@ -1,9 +1,10 @@
 """Polling with a deadline."""
 
+import os
 import time
 
 # Far beyond what any step takes, so that only a real fault reaches it.
-PATIENCE = 120
+PATIENCE = int(os.environ.get("HOSTLER_TEST_PATIENCE", 120))
 
 
 def wait_for(what, observe, holds=bool, timeout=PATIENCE):
