@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <utility>
 
 namespace hostler {
@@ -11,6 +12,8 @@ namespace {
 
 constexpr std::array kNames{"HOME", "PATH", "USER", "LOGNAME", "SSH_AUTH_SOCK", "KRB5CCNAME", "HOSTLER_SSH_CONFIG"};
 constexpr std::array kPrefixes{"CLOUDSDK_", "GOOGLE_", "GCE_", "SSL_CERT_"};
+
+constexpr std::array kPaths{"SSH_AUTH_SOCK", "HOSTLER_SSH_CONFIG", "GOOGLE_APPLICATION_CREDENTIALS", "CLOUDSDK_CONFIG"};
 
 thread_local const Caller* scoped = nullptr;
 
@@ -26,6 +29,10 @@ void take(std::string_view assignment, Caller& caller) {
 Caller Caller::from_environment() {
   Caller caller;
   for (char** entry = environ; *entry != nullptr; ++entry) take(*entry, caller);
+  // The director works in another folder.
+  for (const char* name : kPaths) {
+    if (const auto path = caller.variable(name)) caller.variables[name] = std::filesystem::absolute(*path);
+  }
   return caller;
 }
 

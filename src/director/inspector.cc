@@ -66,12 +66,17 @@ api::Cluster Inspector::summarise(const Record& record, bool live) {
   const RecordPtr fresh = store_.cluster(record.uid());
   const api::Operation last = !under_way.empty() ? under_way.front()->now() : fresh ? fresh->last : record.last;
   std::optional<rpc::ClusterStatus> status;
+  std::string silence;
   try {
     if (live) status = steward_of(record.cluster, 0ms).status();
-  } catch (const Error&) {
-    status.reset();
+  } catch (const Error& error) {
+    silence = printable(error.what());
   }
-  return cluster_summary(record.cluster, last, status);
+  api::Cluster view = cluster_summary(record.cluster, last, status);
+  // The way to a real controller can fail too.
+  if (!silence.empty() && has_real_machines(record.cluster.resolved()) && last.done() && !last.has_error())
+    view.set_state_message(fmt::format("{}: {}", view.state_message(), silence));
+  return view;
 }
 
 api::Cluster Inspector::summary(const Record& record) {

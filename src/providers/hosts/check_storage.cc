@@ -4,7 +4,6 @@
 
 #include "providers/hosts/checks.h"
 #include "spec/defaults.h"
-#include "spec/machines.h"
 
 namespace hostler::hosts {
 namespace {
@@ -40,21 +39,12 @@ bool shows(const Place& place, const Place& origin) {
   return from_controller && source.substr(server.size() + 1) == origin.path;
 }
 
-bool mounted_before(const Inspection& inspection, const Place& place) {
-  if (place.host->known == nullptr) return false;
-  for (const MachineSlot& slot : machine_slots(*inspection.request.before)) {
-    if (slot.name != place.host->name()) continue;
-    return std::ranges::any_of(slot.groups(), [&](const resolved::MachineGroup* group) {
-      return std::ranges::count(group->mounts(), place.path, &resolved::Mount::path) > 0;
-    });
-  }
-  return false;
-}
+bool mounted_before(const Place& place) { return place.host->earlier_mounts.contains(place.path); }
 
 void tell_what_is_hidden(Inspection& inspection, const std::vector<Place>& places) {
   std::map<std::string, std::pair<Strings, std::set<std::string>>> by_path;
   for (const Place& place : places) {
-    if (place.folder.entries.empty() || mounted_before(inspection, place)) continue;
+    if (place.folder.entries.empty() || mounted_before(place)) continue;
     by_path[place.path].first.push_back(place.host->name());
     by_path[place.path].second.insert(place.folder.entries.begin(), place.folder.entries.end());
   }
@@ -94,7 +84,7 @@ void check_one(Inspection& inspection, resolved::Storage& storage) {
   if (earlier == nullptr && lacking.empty())
     inspection.told.notes.push_back(fmt::format("the hosts share {} already, so it is left as it is", origin.path));
   for (const Place& place : lacking) {
-    if (mounted_before(inspection, place)) continue;
+    if (mounted_before(place)) continue;
     inspection.faults.add(place.host->name(),
                           fmt::format("its {} is not the one that the cluster shares{}", place.path,
                                       origin.folder.source.empty() ? "" : ", " + origin.folder.source),

@@ -17,6 +17,7 @@ struct Surveyed {
   bool computes = false;
   // The id of the storage at each mount point, over all its roles.
   std::map<std::string, std::string> mounts;
+  std::set<std::string> earlier_mounts;
 
   const std::string& name() const { return host.name(); }
 };
@@ -37,6 +38,7 @@ struct Inspection {
   }
 };
 
+// Slurm's.
 inline constexpr int kControllerPort = 6817;
 inline constexpr int kNodePort = 6818;
 inline constexpr int kAccountingPort = 6819;

@@ -26,7 +26,7 @@ class Surveyor {
       : site_(site), access_(site), inspection_{request, cluster} {
     if (request.before == nullptr) return;
     for (const MachineSlot& slot : machine_slots(*request.before)) {
-      known_by_name_[slot.name] = slot.host;
+      known_by_name_.emplace(slot.name, slot);
       known_by_destination_[slot.host->destination()] = slot.host;
     }
   }
@@ -109,7 +109,12 @@ class Surveyor {
                                     fmt::format("it is called {}, as is {}", name, first.host.destination()),
                                     "Give one of them another host name, with hostnamectl.");
     }
-    if (known_by_name_.contains(name)) found.known = known_by_name_.at(name);
+    if (const auto known = known_by_name_.find(name); known != known_by_name_.end()) {
+      found.known = known->second.host;
+      for (const resolved::MachineGroup* group : known->second.groups()) {
+        for (const resolved::Mount& mount : group->mounts()) found.earlier_mounts.insert(mount.path());
+      }
+    }
     found.host.set_destination(destination);
     found.host.set_name(name);
     found.host.set_login(found.facts.login);
@@ -225,7 +230,7 @@ class Surveyor {
   Inspection inspection_;
   // The controller's, the login nodes', then the node sets'.
   std::vector<resolved::MachineGroup*> groups_ = groups_of(inspection_.cluster);
-  std::map<std::string, const resolved::Host*> known_by_name_;
+  std::map<std::string, MachineSlot> known_by_name_;
   std::map<std::string, const resolved::Host*> known_by_destination_;
   // Into the inspection's hosts.
   std::map<std::string, size_t> index_by_name_;
