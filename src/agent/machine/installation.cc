@@ -81,10 +81,19 @@ void make_slurm_account(const rpc::MachineSettings& settings, const Journal& jou
   adopt_accounts(orders, journal);
 }
 
-void add_packages(Strings missing, const Journal& journal) {
-  // Where the controller has it, srun asks every node for it.
-  if (missing.empty() && wants_pmix()) missing.emplace_back("libpmix-dev");
-  if (missing.empty()) return;
+// Where the controller has it, srun asks every node for it. A machine without a way to its mirror can do without.
+void add_pmix(const Journal& journal) {
+  if (!wants_pmix()) return;
+  say("installing libpmix-dev");
+  try {
+    install_packages({"libpmix-dev"}, journal);
+  } catch (const Error& error) {
+    say(fmt::format("going on without PMIx: {}", error.what()));
+  }
+}
+
+void add_packages(const Strings& missing, const Journal& journal) {
+  if (missing.empty()) return add_pmix(journal);
   say("installing " + join(missing, ", "));
   install_packages(missing, journal);
   if (std::ranges::any_of(missing, [](const std::string& name) { return name.starts_with("slurm"); })) {

@@ -98,7 +98,8 @@ bool wants_pmix() {
       fs::exists("/usr/lib/aarch64-linux-gnu/pmix2/lib/libpmix.so")) {
     return false;
   }
-  return run({.argv = {"apt-cache", "show", "libpmix-dev"}, .timeout = 5min}).ok;
+  const std::string policy = run({.argv = {"apt-cache", "policy", "libpmix-dev"}, .timeout = 5min}).out;
+  return policy.find("Candidate: ") != std::string::npos && policy.find("Candidate: (none)") == std::string::npos;
 }
 
 void install_packages(const Strings& packages, const Journal& journal) {
