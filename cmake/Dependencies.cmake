@@ -12,6 +12,7 @@ target_link_libraries(hostler_third_party INTERFACE "-Wl,--start-group ${rpc_lib
 
 add_link_options(-static -pthread -Wl,--gc-sections)
 find_program(MOLD mold)
-if(MOLD)
+# A cross-compiler does not find it.
+if(MOLD AND NOT CMAKE_CROSSCOMPILING)
   add_link_options(-fuse-ld=mold)
 endif()

@@ -1,12 +1,14 @@
 # shellcheck shell=bash disable=SC2034
 # The Debian and Ubuntu packages that hostler needs. Of "a|b", the first that the release has is installed.
 
-BUILD_PACKAGES=(
-  g++ make cmake ninja-build mold "pkgconf|pkg-config"
+LIBRARY_PACKAGES=(
   "libboost1.81-dev|libboost1.83-dev" libssl-dev zlib1g-dev
-  libprotobuf-dev protobuf-compiler libgrpc++-dev protobuf-compiler-grpc libre2-dev
+  libprotobuf-dev libgrpc++-dev libre2-dev
   nlohmann-json3-dev libyaml-cpp-dev libcli11-dev libfmt-dev libsqlitecpp-dev libsqlite3-dev
   libgtest-dev libgmock-dev librapidcheck-dev
+)
+BUILD_PACKAGES=(
+  g++ make cmake ninja-build mold "pkgconf|pkg-config" protobuf-compiler protobuf-compiler-grpc "${LIBRARY_PACKAGES[@]}"
 )
 # Docker's containerd.io has its own runc, and installing Debian's would remove it.
 # mariadb-install-db calls a program of mariadb-client-core.
@@ -20,6 +22,7 @@ TEST_PACKAGES=(
   python3-cryptography
 )
 VM_PACKAGES=(qemu-system-x86 e2fsprogs)
+ARM64_PACKAGES=(g++-aarch64-linux-gnu qemu-user mmdebstrap)
 BENCH_PACKAGES=(wrk)
 FUZZ_PACKAGES=("clang-22|clang-19" "libclang-rt-22-dev|libclang-rt-19-dev")
 LINT_PACKAGES=(flake8 mypy shellcheck "clang-tidy-22|clang-tidy-19" "clang-format-22|clang-format-19")
