@@ -23,6 +23,7 @@ std::string overview(const api::Cluster& cluster) {
                             {"Created", format_time(cluster.create_time().seconds())},
                             {"Updated", fmt::format("{} (generation {})", format_time(cluster.update_time().seconds()),
                                                     cluster.generation())}};
+  if (!cluster.resolved().image().empty()) rows.push_back({"Image", cluster.resolved().image()});
   if (!cluster.spec().description().empty())
     rows.insert(rows.begin() + 1, {"Description", printable(cluster.spec().description())});
   return table(rows);

@@ -93,8 +93,9 @@ resolved::Cluster as_planned(resolved::Cluster active, int64_t generation) {
   return active;
 }
 
-// Local machines run this machine's Slurm.
-void note_auth_fallback(api::Plan& plan) {
+// Local machines without an image run this machine's Slurm.
+void note_auth_fallback(const resolved::Cluster& cluster, api::Plan& plan) {
+  if (cluster.provider() != kLocalProvider || !cluster.image().empty() || !cluster.prefer_slurm_auth()) return;
   try {
     const slurm::Installation installation = slurm::probe_installation();
     if (installation.has_auth_slurm) return;
@@ -250,8 +251,7 @@ api::DeployReply Deployer::deploy_locked(const api::DeployRequest& request, cons
   for (const std::string& warning : found.warnings) plan.add_warnings(warning);
   for (const std::string& note : found.notes) plan.add_notes(note);
   for (const std::string& note : new_notes(resolution.notes, before)) plan.add_notes(note);
-  if (!record && after.resolved().provider() == kLocalProvider && after.resolved().prefer_slurm_auth())
-    note_auth_fallback(plan);
+  if (!record) note_auth_fallback(after.resolved(), plan);
   if (!record && !store_.find({.name = ref.name}).empty())
     plan.add_notes("another cluster has this name, so commands may need --project and --location to tell them apart");
   if (request.dry_run()) return reply;

@@ -108,6 +108,7 @@ void require_changeable(const resolved::Cluster& before, const resolved::Cluster
     refuse("auth (a blueprint's enable_slurm_auth) is fixed when a cluster is made", anew);
   }
   if (before.internet() != after.internet()) refuse("local.internet is fixed when a cluster is made", anew);
+  if (before.image() != after.image()) refuse("local.image is fixed when a cluster is made", anew);
   if (!std::ranges::equal(before.host_mounts(), after.host_mounts(), same_message)) {
     refuse("local.mounts is fixed when a cluster is made", anew);
   }

@@ -239,6 +239,7 @@ class Comparison {
       add(Change::ADD, "host folder", mount.path(),
           mount.host_path() + (mount.read_only() ? ", read-only" : ", writable"));
     }
+    if (!after_.image().empty()) add(Change::ADD, "image", after_.image(), "each machine has a writable overlay of it");
     if (after_.internet()) add(Change::ADD, "network", "internet", "the machines can reach whatever this one can");
   }
 

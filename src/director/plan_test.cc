@@ -109,6 +109,7 @@ TEST(Plan, RefusesToChangeWhatIsFixed) {
       {sample_cluster("", replace_all(kScratch, "one", "two")), "cannot become another resource"},
       {sample_cluster(R"("loginNodes": {"storageConfigs": [{"id": "s", "localMount": "/home"}]})", kScratch),
        "/home is on"},
+      {sample_cluster("", R"("local": {"image": "/srv/root"})"), "local.image is fixed"},
       {sample_cluster("", R"("local": {"internet": true})"), "local.internet is fixed"}};
   for (const auto& [after, message] : cases) {
     EXPECT_THAT([&] { require_changeable(before, after); }, ThrowsMessage<Error>(HasSubstr(message)));

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "base/user.h"
 #include "formats/binder.h"
 #include "formats/blueprint/account.h"
 #include "formats/blueprint/reader.h"
@@ -131,17 +132,20 @@ std::string host_folder(const std::string& given, const fs::path& base) {
 
 // The director has another working directory, so it gets only absolute paths.
 void locate_host_folders(model::Cluster& spec, const fs::path& base, SourceMap& sources) {
-  for (int i = 0; i < spec.local().mounts_size(); ++i) {
-    model::LocalMount& mount = *spec.mutable_local()->mutable_mounts(i);
-    if (mount.host_path().empty()) continue;
+  const auto locate = [&](const std::string& path, std::string* folder) {
     try {
-      mount.set_host_path(host_folder(mount.host_path(), base));
+      if (!folder->empty()) *folder = host_folder(*folder, base);
     } catch (const Error& error) {
-      const std::string path = fmt::format("local.mounts[{}].hostPath", i);
       sources.report({path, error.what()});
       sources.give_up_on(path);
     }
-  }
+  };
+  for (int i = 0; i < spec.local().mounts_size(); ++i)
+    locate(fmt::format("local.mounts[{}].hostPath", i), spec.mutable_local()->mutable_mounts(i)->mutable_host_path());
+  // A team's server may have an image that this machine has not.
+  const fs::path image = spec.local().image();
+  if (!image.empty() && !(image.is_absolute() && environment("HOSTLER_URL")))
+    locate("local.image", spec.mutable_local()->mutable_image());
 }
 
 }  // namespace

@@ -142,6 +142,7 @@ TEST_F(ClusterFileTest, OneMistakeIsOneFault) {
        "f:7: storageResources.s.config.existingBucket: cannot be given together with newBucket"},
       {bare + "storage_resources:\n  s: {}", "f:4: storage_resources.s.config: needs one of"},
       {bare + "local: {internet: maybe}", "f:3: local.internet: \"maybe\" is not true or false"},
+      {bare + "local: {image: nowhere}", "f:3: local.image: cannot use"},
       {bare + "local: {mounts: {hostPath: nowhere, localMount: /w}}", "f:3: local.mounts.hostPath: cannot use"},
       {bare + "local: {mounts: {hostPath: cluster.yaml, localMount: /w}}", "f:3: local.mounts.hostPath: \""},
       {"# about\nnodeSets: []", "f:2: name: is required"},

@@ -7,6 +7,7 @@
 #include "providers/hosts/hosts_provider.h"
 #include "providers/hosts/survey.h"
 #include "providers/local/holder_client.h"
+#include "providers/local/image.h"
 #include "providers/local/local_provider.h"
 #include "providers/local/prerequisites.h"
 
@@ -30,17 +31,14 @@ api::Finding make_finding(const std::string& check, bool ok, const std::string& 
 std::vector<api::Finding> check_provider(const resolved::Cluster* cluster, const ProviderSite& site) {
   if (cluster == nullptr) return local::check_prerequisites(local::this_host(site), {.thorough = true});
   if (is_of_hosts(*cluster)) return hosts::check_prerequisites();
-  const auto runs_ansible = [](const resolved::MachineGroup& group) {
-    return std::ranges::count(group.runners(), model::Runner::ANSIBLE_LOCAL, &model::Runner::type) > 0;
-  };
-  const bool ansible = runs_ansible(cluster->controller()) || runs_ansible(cluster->login()) ||
-                       std::ranges::any_of(cluster->node_sets(), runs_ansible);
-  return local::check_prerequisites(local::this_host(site), {.internet = cluster->internet(), .ansible = ansible});
+  return local::check_prerequisites(
+      local::this_host(site),
+      {.internet = cluster->internet(), .ansible = local::runs_ansible(*cluster), .image = !cluster->image().empty()});
 }
 
 Survey survey(resolved::Cluster& wanted, const SurveyRequest& request, const ProviderSite& site) {
   if (is_of_hosts(wanted)) return hosts::survey_hosts(wanted, request, site);
-  return {};
+  return local::survey_image(wanted, request.before == nullptr);
 }
 
 std::optional<fs::path> program_for(const std::string& architecture, const ProviderSite& site) {

@@ -25,13 +25,14 @@ class MountChecker {
   MountChecker(const model::Cluster& spec, Checker& check)
       : check_(check), storage_ids_(keys_of(spec.storage_resources())) {}
 
+  void check_host_folder(const std::string& path, const std::string& folder) {
+    if (!folder.starts_with('/') || printable(folder) != folder || folder.find('\n') != std::string::npos)
+      check_.fault(path, fmt::format("{} must be an absolute path of printable characters", quote(folder)));
+  }
+
   void check_host_mount(const std::string& path, const model::LocalMount& mount) {
-    const std::string& folder = mount.host_path();
-    if (check_.required(path + ".hostPath", !folder.empty()) &&
-        (!folder.starts_with('/') || printable(folder) != folder || folder.find('\n') != std::string::npos)) {
-      check_.fault(path + ".hostPath",
-                   fmt::format("{} must be an absolute path of printable characters", quote(folder)));
-    }
+    if (check_.required(path + ".hostPath", !mount.host_path().empty()))
+      check_host_folder(path + ".hostPath", mount.host_path());
     if (mount.local_mount() == kHomePath) {
       check_.fault(path + ".localMount", "/home is the cluster's own storage; choose another folder, such as /work");
     } else {
@@ -109,6 +110,7 @@ std::string mount_point_fault(const std::string& point) {
 
 void check_mounts(const model::Cluster& spec, Checker& check) {
   MountChecker mounts(spec, check);
+  if (!spec.local().image().empty()) mounts.check_host_folder("local.image", spec.local().image());
   for (int i = 0; i < spec.local().mounts_size(); ++i) {
     mounts.check_host_mount(element("local.mounts", i), spec.local().mounts(i));
   }

@@ -229,6 +229,7 @@ class Resolver {
       mount->set_read_only(given.read_only());
     }
     cluster_.set_internet(spec_.local().internet());
+    if (cluster_.provider() == kLocalProvider) cluster_.set_image(spec_.local().image());
   }
 
   const model::Cluster& spec_;

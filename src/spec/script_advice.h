@@ -10,7 +10,7 @@ namespace hostler {
 inline std::string script_advice(std::string_view failure) {
   if (failure.find("the start-up ") == std::string_view::npos) return {};
   return "\nIf it needs the cloud, the internet or a writable /usr, which local machines lack, deploy with "
-         "--skip-scripts.";
+         "--skip-scripts. A new cluster gets the last two with local.internet and local.image.";
 }
 
 }  // namespace hostler

@@ -80,6 +80,7 @@ TEST(Validate, NamesEachFault) {
       {R"({"computeResources": {"f": {"config": {"newFlexStartInstances": {"machineType": "e2-micro", "maxDuration": "599s"}}}}})",
        "computeResources[f].config.newFlexStartInstances.maxDuration", "from 10m to 7d"},
       {R"({"local": {"reservations": {"r": {}}}})", "local.reservations[r].machineType", "required"},
+      {R"({"local": {"image": "rel"}})", "local.image", "absolute"},
       {R"({"local": {"mounts": [{"hostPath": "rel", "localMount": "/w"}]}})", "mounts[0].hostPath", "absolute"},
       {R"({"local": {"mounts": [{"hostPath": "/a", "localMount": "/home"}]}})", "mounts[0].localMount", "own storage"},
       {slurm(R"("loginNodes": {"count": 0})"), "loginNodes.count", "from 1 to 100"},

@@ -32,6 +32,7 @@ TEST(Policy, OnlyAnAdminOfAllProjectsReachesTheDirectorsMachineOrCredentials) {
   };
   for (const auto& [spec, project, cause] : std::vector<std::tuple<std::string, std::string, std::string>>{
            {R"({"local": {"internet": true}})", "open", "local.internet"},
+           {R"({"local": {"image": "/srv/root"}})", "open", "local.image"},
            {R"({"local": {"mounts": [{}]}})", "open", "local.mounts"},
            {R"({"provider": "Hosts"})", "open", "SSH"},
            {R"({"provider": "gce"})", "closed", "--allow-project"},

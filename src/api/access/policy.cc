@@ -33,6 +33,7 @@ void collect_service_accounts(const pb::Message& message, Strings& emails) {
 std::string privilege_of(const model::Cluster& spec, const std::string& project, const TeamSettings& team) {
   if (spec.local().internet()) return "local.internet reaches the director's network";
   if (!spec.local().mounts().empty()) return "local.mounts reaches the director's files";
+  if (!spec.local().image().empty()) return "local.image reads the director's files";
   const std::string provider = lower(spec.provider());
   if (provider == "hosts") return "the hosts provider uses the director's SSH access";
   if (provider != "gce") return {};

@@ -7,6 +7,7 @@
 
 #include "base/machine_layout.h"
 #include "base/process.h"
+#include "providers/local/image.h"
 #include "providers/local/network.h"
 
 namespace hostler::local {
@@ -37,7 +38,7 @@ void copy_from_etc(const fs::path& name, const fs::path& etc) {
   fs::copy("/etc" / name, etc / name, fs::copy_options::recursive | fs::copy_options::copy_symlinks, ignored);
 }
 
-void build_etc(const fs::path& etc, bool internet) {
+void build_etc(const fs::path& etc) {
   for (const char* name : kCopiedFromEtc) copy_from_etc(name, etc);
   for (const auto& entry : fs::directory_iterator("/etc")) {
     const std::string name = entry.path().filename();
@@ -49,10 +50,6 @@ void build_etc(const fs::path& etc, bool internet) {
              "root:x:0:0:root:/root:/bin/bash\nnobody:x:65534:65534:nobody:/nonexistent:/usr/sbin/nologin\n");
   write_file(etc / "group", "root:x:0:\ntty:x:5:\nnogroup:x:65534:\n");
   write_file(etc / "shadow", "root:*:::::::\nnobody:*:::::::\n", {.mode = 0600});
-  write_file(etc / "nsswitch.conf",
-             fmt::format("passwd: files\ngroup: files\nshadow: files\nhosts: files{}\n", internet ? " dns" : ""));
-  write_file(etc / "hosts", "127.0.0.1 localhost\n");
-  write_file(etc / "resolv.conf", internet ? fmt::format("nameserver {}\n", kNameServer) : "");
   write_file(etc / "profile", fmt::format("PATH={}\n{}", kSystemPath, kProfile));
   write_file(etc / "environment", "");
   write_file(etc / "pam.d/other",
@@ -64,6 +61,23 @@ void build_etc(const fs::path& etc, bool internet) {
                   kSystemPath),
       {.mode = 0440});
   fs::create_symlink("/proc/self/mounts", etc / "mtab");
+}
+
+void build_common(const fs::path& root, bool internet) {
+  for (const char* folder : {"dev", "etc/pam.d", "etc/profile.d", "etc/sudoers.d", "home", "mnt", "proc", "run", "srv",
+                             "sys", "usr", "var/cache", "var/lib", "var/log", "var/spool"}) {
+    fs::create_directories(root / folder);
+  }
+  make_folder(root / "tmp", 01777);
+  make_folder(root / "var/tmp", 01777);
+  make_folder(root / "root", 0700);
+  make_folder(root / fs::path(layout::kPrivate).relative_path(), 0700);
+  open_file(root / fs::path(layout::kProgram).relative_path(), O_WRONLY | O_CREAT);
+  fs::create_symlink("/run", root / "var/run");
+  write_file(root / "etc/nsswitch.conf",
+             fmt::format("passwd: files\ngroup: files\nshadow: files\nhosts: files{}\n", internet ? " dns" : ""));
+  write_file(root / "etc/hosts", "127.0.0.1 localhost\n");
+  write_file(root / "etc/resolv.conf", internet ? fmt::format("nameserver {}\n", kNameServer) : "");
 }
 
 }  // namespace
@@ -78,21 +92,22 @@ Strings system_folders() {
 }
 
 void build_base_image(const fs::path& root, bool internet) {
-  for (const char* folder : {"dev", "etc/pam.d", "etc/profile.d", "etc/sudoers.d", "home", "mnt", "proc", "run", "srv",
-                             "sys", "usr", "var/cache", "var/lib", "var/log", "var/spool"}) {
-    fs::create_directories(root / folder);
-  }
-  make_folder(root / "tmp", 01777);
-  make_folder(root / "var/tmp", 01777);
-  make_folder(root / "root", 0700);
-  make_folder(root / fs::path(layout::kPrivate).relative_path(), 0700);
-  open_file(root / fs::path(layout::kProgram).relative_path(), O_WRONLY | O_CREAT);
-  fs::create_symlink("/run", root / "var/run");
+  build_common(root, internet);
   for (const char* name : kLegacyFolders) {
     const fs::path path = fs::path("/") / name;
     if (fs::is_symlink(path)) fs::copy_symlink(path, root / name);
   }
-  build_etc(root / "etc", internet);
+  build_etc(root / "etc");
+}
+
+void build_image_cover(const fs::path& root, const fs::path& image, bool internet) {
+  build_common(root, internet);
+  write_file(root / "etc/group", system_entries(read_file(image / "etc/group")));
+  const std::string accounts = system_entries(read_file(image / "etc/passwd"));
+  write_file(root / "etc/passwd", accounts);
+  std::string shadow;
+  for (const std::string& line : split_nonempty(accounts, '\n')) shadow += split(line, ':').front() + ":*:::::::\n";
+  write_file(root / "etc/shadow", shadow, {.mode = 0600});
 }
 
 }  // namespace hostler::local

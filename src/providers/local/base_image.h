@@ -12,4 +12,7 @@ Strings system_folders();
 // the programs in /usr need to run, and none of the host's accounts, keys or services.
 void build_base_image(const fs::path& root, bool internet);
 
+// Makes the few files that lie over those of an image: its accounts and its name resolution.
+void build_image_cover(const fs::path& root, const fs::path& image, bool internet);
+
 }  // namespace hostler::local

@@ -42,6 +42,7 @@ void erase_folder(const fs::path& folder, const fs::path& program);
 
 // In the holder's own /run, which ends with it.
 inline constexpr const char* kHolderScratch = "/run/hostler";
+inline constexpr const char* kImageMountPoint = "/run/hostler/image";
 fs::path host_mount_point(int index);
 
 }  // namespace hostler::local

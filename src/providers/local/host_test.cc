@@ -1,7 +1,9 @@
 #include <gmock/gmock.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "providers/local/id_map.h"
+#include "providers/local/image.h"
 #include "providers/local/prerequisites.h"
 
 namespace hostler::local {
@@ -58,6 +60,13 @@ TEST_F(Prerequisites, AnsibleIsNeededOnlyForItsRunners) {
   EXPECT_THAT(remedies({.ansible = true}), ElementsAre(HasSubstr("ansible-core")));
 }
 
+TEST_F(Prerequisites, AnImageSparesThisMachineSlurm) {
+  missing_.insert({"slurmd", "mariadbd", "sshd", "munged"});
+  EXPECT_THAT(remedies({.ansible = true, .image = true}), IsEmpty());
+  missing_.insert("runc");
+  EXPECT_THAT(remedies({.image = true}), ElementsAre("sudo apt-get install --no-install-recommends runc"));
+}
+
 TEST_F(Prerequisites, PassesOnTheRemedyForMissingIds) {
   host_.find_subordinate_ids = [] { throw Error(ErrorKind::kDenied, "none", "sudo usermod"); };
   EXPECT_THAT(remedies(), ElementsAre("sudo usermod"));
@@ -78,6 +87,45 @@ TEST_F(Prerequisites, BlamesAppArmorOnlyWhereItBites) {
   host_.try_namespaces = [] { throw Error(ErrorKind::kDenied, "cannot mount"); };
   EXPECT_THAT(remedies(),
               ElementsAre(HasSubstr(R"(profile hostler "/opt/my tools/hostler" flags=(unconfined) { userns, })")));
+}
+
+TEST(Image, LinksAreFollowedInsideIt) {
+  const TemporaryFolder image;
+  fs::create_directories(image.path() / "usr/sbin/sshd");
+  write_file(image.path() / "usr/sbin/slurmd-wlm", "");
+  fs::create_symlink("/usr/sbin/slurmd-wlm", image.path() / "usr/sbin/slurmd");
+  fs::create_symlink("/bin/sh", image.path() / "usr/sbin/munged");
+  fs::create_symlink("../../../../../../../../bin/sh", image.path() / "usr/sbin/sackd");
+  EXPECT_TRUE(image_has_program(image.path(), "slurmd"));
+  for (const char* program : {"munged", "sackd", "sshd", "sh"}) EXPECT_FALSE(image_has_program(image.path(), program));
+}
+
+TEST(Image, SaysWhyAFolderIsNoRoot) {
+  const TemporaryFolder folder;
+  const fs::path image = folder.path() / "root";
+  const auto expect_refusal = [&](const std::string& cause, uid_t root_id = getuid()) {
+    EXPECT_THAT([&] { require_root_folder(image, root_id); }, testing::ThrowsMessage<Error>(HasSubstr(cause)));
+  };
+  expect_refusal("No such file");
+  fs::create_directories(image / "bin");
+  expect_refusal("it has no bin/sh");
+  std::string shell = read_file("/proc/self/exe", 64);
+  write_file(image / "bin/sh", shell);
+  fs::create_directory(image / "etc");
+  fs::create_symlink("/etc/passwd", image / "etc/passwd");
+  expect_refusal("it has no file etc/passwd");
+  for (const char* file : {"etc/passwd", "etc/group"}) write_file(image / file, "");
+  EXPECT_NO_THROW(require_root_folder(image, getuid()));
+  expect_refusal("root on your clusters is 500000", 500000);
+  ++shell.at(18);
+  write_file(image / "bin/sh", shell);
+  expect_refusal("another kind of processor");
+}
+
+TEST(Image, KeepsOnlyItsSystemAccounts) {
+  EXPECT_EQ(system_entries("root:x:0:0\n_apt:x:42:65534\nweb:x:402:402\nbuilder:x:1000:1000\n\nslurm:x:64030:64030\n"
+                           "nobody:x:65534:65534"),
+            "root:x:0:0\n_apt:x:42:65534\nnobody:x:65534:65534\n");
 }
 
 }  // namespace

@@ -28,9 +28,12 @@ void enter_cluster(const ClusterFolder& folder, const rpc::HolderSettings& setti
   for (int i = 0; i < settings.host_mounts_size(); ++i) {
     binds.emplace_back(open_file(settings.host_mounts(i).host_path(), O_PATH | O_DIRECTORY), host_mount_point(i));
   }
+  const bool has_image = !settings.image().empty();
+  if (has_image) binds.emplace_back(open_file(settings.image(), O_PATH | O_DIRECTORY), kImageMountPoint);
   become_namespace_root();
   mount_filesystem("tmpfs", "/run", 0, "mode=755");
   for (const auto& [source, target] : binds) bind_folder(source, target);
+  if (has_image) make_read_only(kImageMountPoint);
   mount_filesystem("proc", "/proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, "");
   // Where the caller is mapped, runc could make cgroups in the caller's name, and would leave them behind.
   make_read_only("/sys/fs/cgroup");

@@ -13,6 +13,7 @@
 #include "net/socket.h"
 #include "proto/holder.pb.h"
 #include "providers/local/id_map.h"
+#include "providers/local/image.h"
 #include "spec/machines.h"
 
 namespace hostler::local {
@@ -76,6 +77,7 @@ void LocalProvider::create_network() {
   *settings.mutable_storage() = cluster_.storage();
   *settings.mutable_host_mounts() = cluster_.host_mounts();
   settings.set_internet(cluster_.internet());
+  settings.set_image(cluster_.image());
   if (const std::string json = to_json(settings); read_file_if_present(folder_.settings()) != json) {
     write_file(folder_.settings(), json);
   }
@@ -88,6 +90,7 @@ void LocalProvider::create_network() {
       throw Error(ErrorKind::kFailed, "the cluster's holder process ended: " + tail_file(folder_.log(), 5),
                   "Run `hostler doctor`.");
     }
+    if (!cluster_.image().empty()) require_root_folder(cluster_.image());
     const RunResult launch = run({.argv = {site_.program, "internal", "launch", site_.home, cluster_.uid()}});
     if (!launch.ok) throw Error(ErrorKind::kFailed, printable(trim(launch.err)), "Run `hostler doctor`.");
     return false;

@@ -21,6 +21,7 @@ void mount_filesystem(const std::string& type, const fs::path& target, unsigned 
 void bind_folder(const Fd& source, const fs::path& target);
 // With all the mounts below it.
 void make_read_only(const fs::path& mount_point);
+// The base is a folder, or several with colons between them and the topmost first.
 // The disk folder takes the changes. Nothing on it is meant to survive a crash.
 void mount_overlay(const fs::path& base, const fs::path& disk, const fs::path& target);
 

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <set>
-
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/process.h"
@@ -15,34 +13,15 @@ namespace hostler::local {
 namespace {
 
 api::Finding check_programs(const HostFacts& host, const CheckScope& scope) {
-  std::vector<std::pair<std::string, std::string>> needed{{"runc", "runc"},
-                                                          {"ip", "iproute2"},
-                                                          {"setpriv", "util-linux"},
-                                                          {"sudo", "sudo"},
-                                                          {"ssh", "openssh-client"},
-                                                          {"ssh-keygen", "openssh-client"},
-                                                          {"sshd", "openssh-server"},
-                                                          {"slurmctld", "slurmctld"},
-                                                          {"slurmd", "slurmd"},
-                                                          {"slurmdbd", "slurmdbd"},
-                                                          {"scontrol", "slurm-client"},
-                                                          {"mariadbd", "mariadb-server-core"},
-                                                          {"my_print_defaults", "mariadb-client-core"},
-                                                          {"mariadb-install-db", "mariadb-server-core"}};
-  if (!host.has_program("sackd")) needed.emplace_back("munged", "munge");
-  if (!host.root) needed.emplace_back("newuidmap", "uidmap");
-  if (scope.internet) needed.emplace_back("slirp4netns", "slirp4netns");
-  if (scope.ansible) needed.emplace_back("ansible-playbook", "ansible-core");
-  Strings missing;
-  std::set<std::string> packages;
-  for (const auto& [program, package] : needed) {
-    if (host.has_program(program)) continue;
-    missing.push_back(program);
-    packages.insert(package);
-  }
-  if (missing.empty()) return make_finding("packages", true, "runc, Slurm, MariaDB and OpenSSH are installed");
-  return make_finding("packages", false, "not installed: " + join(missing, ", "),
-                      "sudo apt-get install --no-install-recommends " + join(packages, " "));
+  Needs needs{{"runc", "runc"}, {"ip", "iproute2"}, {"ssh", "openssh-client"}};
+  if (scope.image) needs.emplace_back("ssh-keygen", "openssh-client");
+  if (!scope.image) std::ranges::copy(machine_needs(host.has_program, scope.ansible), std::back_inserter(needs));
+  if (!host.root) needs.emplace_back("newuidmap", "uidmap");
+  if (scope.internet) needs.emplace_back("slirp4netns", "slirp4netns");
+  const Lack lack = lack_of(needs, host.has_program);
+  if (!lack) return make_finding("packages", true, "runc, Slurm, MariaDB and OpenSSH are installed");
+  return make_finding("packages", false, "not installed: " + join(lack.programs, ", "),
+                      "sudo apt-get install --no-install-recommends " + join(lack.packages, " "));
 }
 
 api::Finding check_ids(const HostFacts& host) {
@@ -90,6 +69,40 @@ void try_namespaces_in(const ProviderSite& site) {
 }
 
 }  // namespace
+
+bool runs_ansible(const resolved::Cluster& cluster) {
+  const auto runs = [](const resolved::MachineGroup& group) {
+    return std::ranges::count(group.runners(), model::Runner::ANSIBLE_LOCAL, &model::Runner::type) > 0;
+  };
+  return runs(cluster.controller()) || runs(cluster.login()) || std::ranges::any_of(cluster.node_sets(), runs);
+}
+
+Needs machine_needs(const HasProgram& has_program, bool ansible) {
+  Needs needs{{"setpriv", "util-linux"},
+              {"sudo", "sudo"},
+              {"ssh-keygen", "openssh-client"},
+              {"sshd", "openssh-server"},
+              {"slurmctld", "slurmctld"},
+              {"slurmd", "slurmd"},
+              {"slurmdbd", "slurmdbd"},
+              {"scontrol", "slurm-client"},
+              {"mariadbd", "mariadb-server-core"},
+              {"my_print_defaults", "mariadb-client-core"},
+              {"mariadb-install-db", "mariadb-server-core"}};
+  if (!has_program("sackd")) needs.emplace_back("munged", "munge");
+  if (ansible) needs.emplace_back("ansible-playbook", "ansible-core");
+  return needs;
+}
+
+Lack lack_of(const Needs& needs, const HasProgram& has_program) {
+  Lack lack;
+  for (const auto& [program, package] : needs) {
+    if (has_program(program)) continue;
+    lack.programs.push_back(program);
+    lack.packages.insert(package);
+  }
+  return lack;
+}
 
 HostFacts this_host(const ProviderSite& site) {
   return {.has_program = [](const std::string& program) { return find_program(program).has_value(); },

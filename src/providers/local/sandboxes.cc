@@ -104,8 +104,10 @@ std::vector<Bind> binds_for(const Sandbox& sandbox, const rpc::MachineRequest& r
                             const rpc::HolderSettings& settings) {
   const ClusterFolder cluster = holder_view();
   std::vector<Bind> binds;
-  for (const std::string& folder : system_folders()) binds.push_back({folder, folder, true});
-  binds.push_back({scratch("sudo"), kHostSudo, true});
+  if (settings.image().empty()) {
+    for (const std::string& folder : system_folders()) binds.push_back({folder, folder, true});
+    binds.push_back({scratch("sudo"), kHostSudo, true});
+  }
   binds.push_back({cluster.program(), layout::kProgram, true});
   // Slurm takes only a device for a GPU.
   for (int i = 0; i < request.shape().gpu_count(); ++i) {
@@ -143,7 +145,8 @@ void require_room(const resolved::Offer& offer) {
 void start(const Sandbox& sandbox, const rpc::MachineRequest& request) {
   const rpc::HolderSettings settings = read_settings();
   const fs::path root = sandbox.bundle / "root";
-  mount_overlay(scratch("base"), sandbox.disk, root);
+  const std::string base = scratch("base");
+  mount_overlay(settings.image().empty() ? base : base + ":" + kImageMountPoint, sandbox.disk, root);
   if (!request.credentials().empty()) {
     write_file(root / fs::path(layout::kCredentials).relative_path(), request.credentials(), {.mode = 0600});
   }
@@ -189,12 +192,16 @@ Sandboxes::Claim::~Claim() {
 
 void Sandboxes::prepare_cluster() {
   const ClusterFolder cluster = holder_view();
-  const bool internet = read_settings().internet();
-  set_up_router(internet);
-  build_base_image(scratch("base"), internet);
-  // The host's sudo belongs to an id that is not mapped here, and so refuses to run.
-  fs::copy_file(kHostSudo, scratch("sudo"));
-  fs::permissions(scratch("sudo"), static_cast<fs::perms>(04755));
+  const rpc::HolderSettings settings = read_settings();
+  set_up_router(settings.internet());
+  if (settings.image().empty()) {
+    build_base_image(scratch("base"), settings.internet());
+    // The host's sudo belongs to an id that is not mapped here, and so refuses to run.
+    fs::copy_file(kHostSudo, scratch("sudo"));
+    fs::permissions(scratch("sudo"), static_cast<fs::perms>(04755));
+  } else {
+    build_image_cover(scratch("base"), kImageMountPoint, settings.internet());
+  }
   fs::remove_all(cluster.machine_disks());
   for (const fs::path& folder : {scratch("machines"), cluster.machine_disks(), cluster.controller_disk() / "state",
                                  cluster.controller_disk() / "log", cluster.steward_socket().parent_path(),
