@@ -1,7 +1,13 @@
 # Debian's own Python, which sees the packages that scripts/setup installs.
 PYTHON ?= /usr/bin/python3
+# The end-to-end tests mostly wait, so more files run at once than a small machine has cores.
+WORKERS ?= 4
+PYTEST = $(PYTHON) -m pytest -n $(WORKERS) --dist loadfile
+# Those that depend on Slurm's release. `make conformance` repeats them on a later one.
+SLURM_TESTS = $(patsubst %,tests/e2e/test_%.py, accounting autoscaling budgets google_example inspection reboot \
+	scheduling settings supervision updates users why)
 
-.PHONY: all demo test test-vm conformance lint format bench fuzz clean
+.PHONY: all arm64 demo images test test-vm conformance lint format bench fuzz clean
 .NOTPARALLEL:
 
 all: build/build.ninja
@@ -10,17 +16,31 @@ all: build/build.ninja
 build/build.ninja:
 	cmake -S . -B build -G Ninja
 
+# For clusters with arm64 machines. hostler looks for it beside itself.
+arm64:
+	@scripts/setup --arm64
+	scripts/make-sysroot build/arm64/sysroot
+	cmake -S . -B build/arm64 -G Ninja --toolchain cmake/arm64.cmake -DCMAKE_SYSROOT=$(CURDIR)/build/arm64/sysroot
+	cmake --build build/arm64 --target hostler
+	qemu-aarch64 build/arm64/hostler --version
+	install build/arm64/hostler build/hostler-arm64
+
 demo:
 	@scripts/setup
 	@$(MAKE) --no-print-directory all
 	@scripts/demo
 
+# The Debian roots that the tests use. A test makes the one that it lacks.
+images:
+	@scripts/setup --test
+	cd tests/e2e && $(PYTHON) -m harness.images slurm bare debian13
+
 test:
 	@scripts/setup --test
 	@$(MAKE) --no-print-directory all
 	cmake --build build --target unit_tests
-	ctest --test-dir build --output-on-failure --no-tests=error
-	$(PYTHON) -m pytest tests/e2e
+	ctest --test-dir build --output-on-failure --no-tests=error --parallel 2
+	$(PYTEST) tests/e2e
 
 test-vm:
 	@scripts/setup --test --vm
@@ -31,7 +51,8 @@ conformance:
 	@scripts/setup --test
 	@scripts/install-clients
 	@$(MAKE) --no-print-directory all
-	$(PYTHON) -m pytest tests/conformance
+	$(PYTEST) tests/conformance
+	HOSTLER_TEST_IMAGE=debian13 $(PYTEST) $(SLURM_TESTS)
 
 lint:
 	@scripts/setup --lint

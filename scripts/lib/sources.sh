@@ -7,7 +7,7 @@ programs_run_by() { grep -rlIE "^#!/(usr/)?bin/($1)\$" .ci bench scripts --exclu
 
 python_files() { { find "$@" -name '*.py'; programs_run_by python3; } | sort; }
 
-shell_files() { { find scripts -name '*.sh'; programs_run_by 'sh|bash'; } | sort; }
+shell_files() { { find scripts tests -name '*.sh'; programs_run_by 'sh|bash'; } | sort; }
 
 # Releases before 19 cannot parse libstdc++'s ranges.
 clang_tool() {

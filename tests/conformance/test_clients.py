@@ -14,6 +14,8 @@ from harness.specs import cluster_spec, node_set
 from harness.workspace import Workspace
 from recording import Recording
 
+pytestmark = pytest.mark.long
+
 INPUTS = Path(__file__).parent / "clients"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 CLIENTS = Path(os.environ.get("HOSTLER_CLIENTS") or CACHE / "hostler-clients")

@@ -1,7 +1,10 @@
 """Dynamic nodes come for a job and go after their idle time."""
 
+import pytest
 from harness.specs import cluster_spec, node_set
 from harness.waiting import wait_for, wait_until_equal
+
+pytestmark = pytest.mark.long
 
 ALWAYS_THERE = {"controller", "login-001", "cpu-0", "cpu-1"}
 

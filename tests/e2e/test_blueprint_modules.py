@@ -8,6 +8,8 @@ from harness.paths import EXAMPLES
 from harness.waiting import wait_for, wait_until_equal
 from harness.workspace import Workspace
 
+pytestmark = pytest.mark.long
+
 SOURCE = EXAMPLES / "blueprint"
 
 

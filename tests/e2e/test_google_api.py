@@ -12,6 +12,8 @@ from harness.specs import cluster_spec, node_set
 from harness.waiting import wait_until_equal
 from harness.workspace import Workspace
 
+pytestmark = pytest.mark.long
+
 TYPES = "type.googleapis.com/google.cloud.hypercomputecluster"
 NODE_SETS = "orchestrator.slurm.node_sets"
 BARE_DISK = {"bootDisk": {"type": "pd-balanced", "sizeGb": "100"}}

@@ -2,10 +2,13 @@
 
 import pytest
 import yaml
+from harness.paths import TESTED_IMAGE
 from harness.terminal import Terminal
 from harness.workspace import Workspace
 
-CONTROLLER_UNITS = ["agent", "steward", "mariadb", "slurmdbd", "slurmctld", "sshd", "munged"]
+CONTROLLER_UNITS = ["agent", "steward", "mariadb", "slurmdbd", "slurmctld", "sshd"]
+if not TESTED_IMAGE:
+    CONTROLLER_UNITS.append("munged")
 
 
 @pytest.fixture(scope="module")

@@ -15,6 +15,8 @@ from harness.specs import cluster_spec, node_set
 from harness.waiting import PATIENCE, wait_until_equal
 from harness.workspace import Workspace
 
+pytestmark = pytest.mark.long
+
 HEALTH = "/hostler/v1/health"
 CLUSTERS = "/v1/projects/demo/locations/us-central1/clusters"
 MB = 1 << 20

@@ -1,13 +1,16 @@
 """A process that dies is started again, and a running job does not notice."""
 
 import pytest
+from harness.paths import TESTED_IMAGE
 from harness.specs import cluster_spec, node_set
 from harness.waiting import wait_for
 from harness.workspace import Workspace
 
+pytestmark = pytest.mark.long
+
 VICTIMS = [
     ("cpu-0", "slurmd"),
-    ("cpu-0", "munged"),
+    ("login-001", "sackd") if TESTED_IMAGE else ("cpu-0", "munged"),
     ("cpu-0", "agent"),
     ("login-001", "sshd"),
     ("controller", "slurmctld"),
@@ -45,6 +48,13 @@ def check_job_survives(cluster, job):
     job.release()
     assert set(cluster.machines("cpu", 2)) <= set(job.finish())
     assert sorted(cluster.output("srun -N2 hostname").split()) == cluster.machines("cpu", 2)
+
+
+def test_slurm_is_the_one_under_test(cluster):
+    release = "slurm-wlm 24.11." if TESTED_IMAGE else cluster.workspace.run("sinfo", "-V").stdout.strip()
+
+    assert cluster.output("srun sinfo -V").startswith(release)
+    assert cluster.slurm.setting("AuthType") == ("auth/slurm" if TESTED_IMAGE else "auth/munge")
 
 
 @pytest.mark.parametrize(("machine", "name"), VICTIMS)

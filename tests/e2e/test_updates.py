@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
+import pytest
 from harness.specs import cluster_spec, node_set
 from harness.waiting import wait_for, wait_until_equal
+
+pytestmark = pytest.mark.long
 
 DAEMONS = {"slurmctld", "slurmdbd", "mariadbd", "slurmd", "munged"}
 

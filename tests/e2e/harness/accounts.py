@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from .paths import PROGRAM
+from .paths import PROGRAM, TESTED_IMAGE
 
 IS_ROOT = os.geteuid() == 0
 CALLER = pwd.getpwuid(os.geteuid()).pw_name
 # Only root can become another user, and only root needs to.
-TESTED_USERS = [CALLER, "hostler-test"] if IS_ROOT else [CALLER]
+TESTED_USERS = [CALLER, "hostler-test"] if IS_ROOT and not TESTED_IMAGE else [CALLER]
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,18 @@ from pathlib import Path
 
 import yaml
 
-from . import leaks
+from . import images, leaks
 from .cluster import Cluster
-from .paths import EXAMPLES
+from .paths import EXAMPLES, TESTED_IMAGE
 from .processes import Process
 from .waiting import PATIENCE
+
+
+def on_tested_image(spec):
+    spec = copy.deepcopy(spec)
+    spec.setdefault("local", {})["image"] = str(images.image(TESTED_IMAGE))
+    (spec["orchestrator"]["slurm"] if "orchestrator" in spec else spec)["auth"] = "slurm"
+    return spec
 
 
 class Workspace:
@@ -64,8 +71,10 @@ class Workspace:
     def cluster_file(self, spec):
         """Takes a cluster as a dict, or the name of a file in examples/."""
         if isinstance(spec, dict):
-            return self.write(f"{spec['name']}.yaml", yaml.safe_dump(spec))
-        return self.write(spec, (EXAMPLES / spec).read_text())
+            return self.write(f"{spec['name']}.yaml", yaml.safe_dump(on_tested_image(spec) if TESTED_IMAGE else spec))
+        text = (EXAMPLES / spec).read_text()
+        # Without types, or this parser would take 12:00:00 for a number.
+        return self.write(spec, json.dumps(on_tested_image(yaml.load(text, yaml.BaseLoader))) if TESTED_IMAGE else text)
 
     def command_line(self, *words):
         settings = [f"{name}={value}" for name, value in self._environment.items()]
