@@ -57,8 +57,8 @@ Strings daemon_lines(const resolved::Cluster& cluster, const Installation& insta
       "CredType=cred/" + auth_type(installation),
       fmt::format("StateSaveLocation={}", kStateFolder),
       fmt::format("SlurmdSpoolDir={}", kSpoolFolder),
-      fmt::format("SlurmctldPidFile={}/slurmctld.pid", kPidFolder),
-      fmt::format("SlurmdPidFile={}/slurmd.pid", kPidFolder),
+      fmt::format("SlurmctldPidFile={}/slurmctld.pid", run_folder("slurmctld")),
+      fmt::format("SlurmdPidFile={}/slurmd.pid", run_folder("slurmd")),
       fmt::format("SlurmctldLogFile={}/slurmctld.log", layout::kLogs),
       fmt::format("SlurmdLogFile={}/slurmd.log", layout::kLogs),
       "MailProg=/bin/true",
@@ -160,6 +160,10 @@ std::string partition_line(const resolved::Cluster& cluster, const resolved::Par
 
 }  // namespace
 
+std::string run_folder(const std::string& daemon) {
+  return daemon == "slurmctld" || daemon == "slurmdbd" ? "/run/" + daemon : "/run/slurm";
+}
+
 std::string slurm_conf(const resolved::Cluster& cluster, const Installation& installation) {
   Strings lines = daemon_lines(cluster, installation);
   append(lines, slurmd_lines(cluster));
@@ -186,7 +190,7 @@ std::string slurmdbd_conf(const resolved::Cluster& cluster, const Installation& 
       "DbdHost=" + (has_real_machines(cluster) ? "localhost" : controller_name(cluster)),
       "SlurmUser=slurm",
       "AuthType=auth/" + auth_type(installation),
-      fmt::format("PidFile={}/slurmdbd.pid", kPidFolder),
+      fmt::format("PidFile={}/slurmdbd.pid", run_folder("slurmdbd")),
       fmt::format("LogFile={}/slurmdbd.log", layout::kLogs),
       // Otherwise a login with capitals matches no association.
       "Parameters=PreserveCaseUser",

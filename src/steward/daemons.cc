@@ -12,7 +12,7 @@ namespace {
 
 rpc::Daemon& add_slurm_daemon(rpc::Orders& orders, const Strings& command, uint32_t uid, uint16_t port) {
   const bool munge = std::ranges::find(orders.daemons(), "munged", &rpc::Daemon::name) != orders.daemons().end();
-  add_folder(orders, slurm::kPidFolder, 0755, layout::kSlurmUid);
+  add_folder(orders, slurm::run_folder(command.front()), 0755, uid);
   rpc::Daemon& daemon = add_daemon(orders, command.front(), command, uid);
   if (munge) daemon.add_after("munged");
   daemon.set_port(port);
@@ -84,8 +84,9 @@ void add_authentication(rpc::Orders& orders, slurm::Auth auth, const std::string
   if (auth == slurm::Auth::kSlurm) {
     add_file(orders, fmt::format("{}/slurm.key", slurm::kConfigFolder), key, 0600, layout::kSlurmUid);
     if (role != rpc::LOGIN) return;
-    add_folder(orders, slurm::kPidFolder, 0755, layout::kSlurmUid);
-    add_daemon(orders, "sackd", {"sackd", "-D"}, layout::kSlurmUid).set_socket("/run/slurm/sack.socket");
+    add_folder(orders, slurm::run_folder("sackd"), 0755, layout::kSlurmUid);
+    add_daemon(orders, "sackd", {"sackd", "-D"}, layout::kSlurmUid)
+        .set_socket(slurm::run_folder("sackd") + "/sack.socket");
     return;
   }
   add_folder(orders, "/etc/munge", 0700, layout::kMungeUid);
