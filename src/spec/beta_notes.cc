@@ -52,6 +52,11 @@ void note_beta_fields(const model::Cluster& spec, Strings& notes) {
       })) {
     notes.emplace_back("no NFS server is contacted: a folder that outlives the cluster stands for each export");
   }
+  note_stored_fields(spec, notes);
+}
+
+void note_stored_fields(const model::Cluster& spec, Strings& notes) {
+  const model::SlurmOrchestrator& slurm = spec.orchestrator().slurm();
   Strings stored;
   if (spec.has_health_checks() || std::ranges::any_of(slurm.node_sets(), &model::SlurmNodeSet::has_health_checks)) {
     stored.emplace_back("healthChecks");

@@ -140,7 +140,7 @@ void NetworkPlanner::complete(model::NetworkResource& network, const std::string
   }
 }
 
-// Null if the cluster has it already. No file can give such an id, as it has a slash.
+// Null if the cluster has it already.
 model::NewNetworkConfig* NetworkPlanner::start_network(const std::string& part, int mtu, std::string& id) {
   id = "hostler/" + part;
   if (networks_.contains(id)) return nullptr;

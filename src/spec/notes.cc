@@ -6,6 +6,7 @@
 
 #include "spec/beta_notes.h"
 #include "spec/checker.h"
+#include "spec/cloud.h"
 #include "spec/cloud_options.h"
 #include "spec/compute.h"
 #include "spec/defaults.h"
@@ -166,6 +167,10 @@ Strings notes_on(const model::Cluster& spec, const resolved::Cluster& cluster, b
   Strings notes;
   if (cluster.provider() == kLocalProvider) note_on_local(spec, cluster, notes);
   if (cluster.provider() == kHostsProvider) note_on_hosts(spec, notes);
+  if (cluster.has_cloud()) {
+    note_cloud(spec, cluster, notes);
+    note_stored_fields(spec, notes);
+  }
   note_unmounted_storage(cluster, notes);
   note_node_sets(spec, cluster, notes);
   if (scripts_skipped) note_names(notes, "these start-up scripts are skipped", groups_with_scripts(spec));

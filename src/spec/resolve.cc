@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "spec/cloud.h"
 #include "spec/compute.h"
 #include "spec/defaults.h"
 #include "spec/hosts.h"
@@ -270,11 +271,16 @@ resolved::Storage storage_of(const model::StorageResourceConfig& config) {
   return {};
 }
 
-Resolution resolve(const model::Cluster& spec, const ResolveOptions& options) {
+Resolution resolve(const model::Cluster& given, const ResolveOptions& options) {
+  const model::Cluster& spec = is_for_gce(given) ? with_cloud_defaults(given) : given;
   resolved::Cluster cluster = Resolver(spec, options).resolve();
   if (is_for_hosts(spec)) resolve_hosts(spec, cluster);
+  // A node set's first offer gives it its zone, and the zone its subnetworks.
+  Strings offer_notes = resolve_offers(spec, cluster);
+  if (is_for_gce(spec)) resolve_cloud(spec, cluster);
   Strings notes = notes_on(spec, cluster, options.skip_scripts);
-  for (std::string& note : resolve_offers(spec, cluster)) notes.push_back(std::move(note));
+  std::ranges::move(offer_notes, std::back_inserter(notes));
+  if (given.has_local() && !spec.has_local()) notes.emplace_back("`local` has no effect on the gce provider");
   for (std::string& note : resolve_accounting(spec, cluster)) notes.push_back(std::move(note));
   return {std::move(cluster), std::move(notes)};
 }

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "spec/checker.h"
+#include "spec/cloud.h"
 #include "spec/compute.h"
 #include "spec/defaults.h"
 #include "spec/hosts.h"
@@ -31,14 +32,9 @@ bool is_local(const model::Cluster& spec) {
 
 void check_provider(const model::Cluster& spec, Checker& check) {
   check_hosts(spec, check);
-  if (is_local(spec) || is_for_hosts(spec)) return;
-  const std::string provider = lower(spec.provider());
-  if (provider == "gce") {
-    check.fault("provider", fmt::format("the {} provider is not in this release; use \"local\"", provider));
-  } else {
-    check.fault("provider", fmt::format("there is no provider {}; did you mean \"{}\"?", quote(spec.provider()),
-                                        closest(provider, {kHostsProvider, "gce"}).value_or(kLocalProvider)));
-  }
+  if (is_local(spec) || is_for_hosts(spec) || is_for_gce(spec)) return;
+  check.fault("provider", fmt::format("there is no provider {}; did you mean \"{}\"?", quote(spec.provider()),
+                                      closest(lower(spec.provider()), {kHostsProvider, "gce"}).value_or(kLocalProvider)));
 }
 
 bool check_name(const std::string& name, Checker& check) {
@@ -235,6 +231,7 @@ Faults validate(const model::Cluster& spec) {
   check_job_scripts(slurm_path("taskPrologBashScripts"), slurm.task_prolog_bash_scripts(), check);
   check_job_scripts(slurm_path("taskEpilogBashScripts"), slurm.task_epilog_bash_scripts(), check);
   check_beta_fields(spec, check);
+  if (is_for_gce(spec)) check_cloud(spec, check);
   return check.take_faults();
 }
 

@@ -67,7 +67,7 @@ struct Client::Parts {
   }
 
   const ClientOptions options;
-  Transport transport;
+  Transport transport{options.caller};
   Credentials credentials{options, transport};
 };
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "base/caller.h"
 #include "base/time.h"
 #include "providers/gce/endpoints.h"
 #include "providers/gce/errors.h"
@@ -35,6 +36,8 @@ struct ClientOptions {
   // Of one request that meets 429, 5xx or no reply. The pause doubles, with jitter.
   int tries = 8;
   Duration first_pause = 250ms;
+  // Whose variables name the credentials.
+  Caller caller = current_caller();
 };
 
 // Google's REST APIs. Any number of threads may share one. Nothing is dialled before the first call, and a failure is

@@ -6,7 +6,6 @@
 #include <openssl/pem.h>
 
 #include "base/text.h"
-#include "base/user.h"
 
 namespace hostler::gce {
 namespace {
@@ -22,9 +21,9 @@ constexpr size_t kLargestKeyFile = 1 << 20;
               "GOOGLE_APPLICATION_CREDENTIALS.");
 }
 
-std::optional<fs::path> key_file() {
-  if (const auto given = environment("GOOGLE_APPLICATION_CREDENTIALS")) return *given;
-  const fs::path folder = environment("CLOUDSDK_CONFIG").value_or(environment("HOME").value_or("") + "/.config/gcloud");
+std::optional<fs::path> key_file(const Caller& caller) {
+  if (const auto given = caller.variable("GOOGLE_APPLICATION_CREDENTIALS")) return *given;
+  const fs::path folder = caller.variable("CLOUDSDK_CONFIG").value_or(caller.variable("HOME").value_or("") + "/.config/gcloud");
   const fs::path path = folder / "application_default_credentials.json";
   return fs::exists(path) ? std::optional(path) : std::nullopt;
 }
@@ -74,7 +73,7 @@ std::string make_assertion(const Json& key, const std::string& audience, int64_t
 }
 
 Json Credentials::read_key_file() const {
-  const std::optional<fs::path> path = options_.identity == Identity::kMachine ? std::nullopt : key_file();
+  const std::optional<fs::path> path = options_.identity == Identity::kMachine ? std::nullopt : key_file(options_.caller);
   if (!path) return {};
   Json key;
   try {

@@ -5,8 +5,8 @@
 
 #include <array>
 
+#include "base/caller.h"
 #include "base/text.h"
-#include "base/user.h"
 
 namespace hostler::gce {
 namespace {
@@ -33,7 +33,7 @@ constexpr std::array<Service, 10> kServices{{
 const Service& service_of(Api api) { return *std::ranges::find(kServices, api, &Service::api); }
 
 std::string trimmed_variable(const std::string& name) {
-  return std::string(trim(environment(name.c_str()).value_or("")));
+  return std::string(trim(current_caller().variable(name).value_or("")));
 }
 
 // gcloud wants some overrides with the API's version, and some without.

@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "base/user.h"
 #include "net/endpoint.h"
 
 namespace hostler::gce {
@@ -16,9 +15,9 @@ constexpr Duration kConnectTime = 15s;
 constexpr Duration kLongestIdle = 50s;
 
 // A static program has the path of the system that built it, which Rocky and SUSE lack.
-fs::path authorities_file() {
+fs::path authorities_file(const Caller& caller) {
   for (const char* variable : {"CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE", "SSL_CERT_FILE"}) {
-    if (const auto given = environment(variable)) return *given;
+    if (const auto given = caller.variable(variable)) return *given;
   }
   for (const char* path :
        {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}) {
@@ -46,7 +45,7 @@ std::optional<Stream> Transport::take_idle(const std::string& origin) {
 
 Stream Transport::dial(const std::string& authority, bool secure, Duration limit) {
   const Endpoint endpoint = Endpoint::parse(authority, secure ? 443 : 80);
-  if (const std::lock_guard held(mutex_); secure && !tls_) tls_ = TlsContext::for_client(authorities_file());
+  if (const std::lock_guard held(mutex_); secure && !tls_) tls_ = TlsContext::for_client(authorities_file(caller_));
   try {
     Stream stream(connect_to(endpoint, Reach::kAny, limit));
     stream.set_deadline(limit);
