@@ -129,4 +129,6 @@ std::optional<Error> error_of_operation(const Json& operation) {
   return Error(ErrorKind::kNoCapacity, message, "Try later, or in another zone.");
 }
 
+bool is_disabled_api(const Error& error) { return error.hint() == kEnableApi; }
+
 }  // namespace hostler::gce

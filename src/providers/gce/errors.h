@@ -12,5 +12,6 @@ namespace hostler::gce {
 Error error_of_reply(int status, const std::string& body);
 // Of a finished operation, Compute Engine's or a long-running one. Absent if it succeeded.
 std::optional<Error> error_of_operation(const Json& operation);
+bool is_disabled_api(const Error& error);
 
 }  // namespace hostler::gce

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "providers/gce/project.h"
+
+// A cluster's service accounts, and what they may do.
+namespace hostler::gce {
+
+std::string account_path(const std::string& project, const std::string& email);
+
+// These return whether the policy has changed. Conditional bindings are left as they are.
+bool add_binding(Json& policy, const std::string& role, const std::string& member);
+bool remove_members(Json& policy, const Strings& members);
+
+void make_accounts(Project& project, const Report& report);
+// In the project; on the accounts and the Shared VPC subnetworks that the controller gives to machines.
+void grant_roles(Project& project, const Report& report);
+// To the accounts of all the cluster's machines or, with `only_own`, to those that the cluster made.
+void grant_on_bucket(Project& project, const std::string& bucket, const std::string& role, bool only_own,
+                     const Report& report);
+void grant_to(Project& project, const std::string& bucket, const std::string& role, const Strings& members,
+              const Report& report);
+
+// In the project, and on whatever existing thing the cluster is known to use.
+void revoke_roles(Project& project, const Strings& emails, const Report& report);
+void revoke_on_bucket(Project& project, const std::string& bucket, const Report& report);
+
+}  // namespace hostler::gce
