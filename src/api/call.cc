@@ -6,6 +6,7 @@
 #include "api/google/views.h"
 #include "api/identity.h"
 #include "base/json.h"
+#include "spec/cloud.h"
 #include "spec/defaults.h"
 
 namespace hostler::api {
@@ -113,6 +114,8 @@ DeployReply Call::deploy(DeployRequest asked) {
       lower(backend.team->provider) != kLocalProvider) {
     spec.set_provider(backend.team->provider);
   }
+  // On Google's routes only the path names the project.
+  if (is_for_gce(spec) && project_of(spec).empty()) spec.set_project(asked.project());
   DeployReply reply = backend.deployer.deploy(asked, origin());
   if (reply.has_operation()) began(reply.operation());
   if (asked.dry_run()) audit.clear_action();

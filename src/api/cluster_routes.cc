@@ -1,9 +1,11 @@
 #include "api/call.h"
+#include "api/cloud_routes.h"
 #include "api/google/filter.h"
 #include "api/google/views.h"
 #include "api/identity.h"
 #include "base/json.h"
 #include "net/ssh.h"
+#include "spec/cloud_names.h"
 #include "spec/logins.h"
 
 namespace hostler::api {
@@ -15,12 +17,22 @@ HttpResponse list_clusters(Call& call) {
   for (const director::RecordPtr& record : call.backend.store.find(call.ref())) {
     if (!wanted || wanted(google_cluster(*record))) *list.add_clusters() = call.backend.inspector.summary(*record);
   }
+  consult_marks(call, list);
   return ok(list);
 }
 
+HttpResponse get_cluster(Call& call) {
+  if (const std::optional<Cluster> marked = cluster_from_marks(call)) return ok(*marked);
+  return ok(call.backend.inspector.describe(*call.cluster(), !call.flag("storedOnly")));
+}
+
 HttpResponse delete_cluster(Call& call) {
-  return ok(call.began(call.backend.deployer.remove(
-      call.ref(), {call.flag("keepStorage"), call.flag("forgetUnreachable")}, call.origin())));
+  const DestroyRequest request{call.flag("keepStorage"), call.flag("forgetUnreachable")};
+  const std::optional<Cluster> marked = cluster_from_marks(call);
+  if (!marked) return ok(call.began(call.backend.deployer.remove(call.ref(), request, call.origin())));
+  // Marks do not tell whether its spec was one that only an admin may touch.
+  require_role(call.caller, ADMIN);
+  return ok(call.began(call.backend.deployer.remove_marked(*marked, request, call.origin())));
 }
 
 HttpResponse get_operation(Call& call) {
@@ -57,6 +69,7 @@ HttpResponse read_logs(Call& call) {
 HttpResponse check_machine(Call& call) {
   if (!is_full_admin(call.caller))
     throw Error(ErrorKind::kDenied, "checking the machine needs an admin of all projects");
+  if (lower(call.text("provider")) == kGceProvider) return ok(check_cloud_project(call));
   return ok(call.backend.inspector.check_machine());
 }
 
@@ -103,16 +116,15 @@ void add_cluster_routes(std::vector<Route>& routes) {
     routes.push_back({method, kOwnPrefix + path, role, action, std::move(parameters), handle});
   };
   add("GET", "health", VIEWER, "health.get", {}, [](Call&) { return HttpResponse{.body = "{}"}; });
-  add("GET", "doctor", ADMIN, "machine.check", {}, check_machine);
+  add("GET", "doctor", ADMIN, "machine.check", {"provider", "project"}, check_machine);
   add("POST", "deployments", EDITOR, "clusters.deploy", {"requestId"},
       [](Call& c) { return ok(c.deploy(from_json<DeployRequest>(c.request.body))); });
   add("GET", "operations/{operation}", VIEWER, "operations.get", {"wait"}, get_operation);
-  add("GET", "clusters", VIEWER, "clusters.list", {"filter"}, list_clusters);
+  add("GET", "clusters", VIEWER, "clusters.list", {"filter", "provider"}, list_clusters);
 
   const std::string one = "clusters/{cluster}";
-  add("GET", one, VIEWER, "clusters.get", {"storedOnly"},
-      [](Call& c) { return ok(c.backend.inspector.describe(*c.cluster(), !c.flag("storedOnly"))); });
-  add("DELETE", one, EDITOR, "clusters.delete", {"keepStorage", "forgetUnreachable", "requestId"}, delete_cluster);
+  add("GET", one, VIEWER, "clusters.get", {"storedOnly", "provider"}, get_cluster);
+  add("DELETE", one, EDITOR, "clusters.delete", {"keepStorage", "forgetUnreachable", "provider", "requestId"}, delete_cluster);
   add("GET", one + "/nodes", VIEWER, "nodes.list", {"wait"},
       [](Call& c) { return ok(c.backend.inspector.nodes(*c.cluster(), printable(c.text("wait")))); });
   add("GET", one + "/events", VIEWER, "events.list", {"after", "limit"}, list_events);

@@ -80,6 +80,8 @@ std::string plan_text(const api::Plan& plan) {
     text +=
         fmt::format("Price an hour: {}{}\n", after, before.empty() || before == after ? "" : " (was " + before + ")");
   }
+  if (!plan.billed().empty()) text += "Billed by Google:\n";
+  for (const std::string& item : plan.billed()) text += fmt::format("  {}\n", item);
   for (const std::string& warning : plan.warnings()) text += fmt::format("Warning: {}\n", warning);
   for (const std::string& note : plan.notes()) text += note_text(note) + "\n";
   return text;

@@ -8,6 +8,7 @@
 #include "director/steward_client.h"
 #include "slurm/installation.h"
 #include "spec/defaults.h"
+#include "spec/cloud.h"
 #include "spec/google_rules.h"
 #include "spec/machines.h"
 #include "spec/resolve.h"
@@ -180,7 +181,7 @@ std::optional<api::Operation> Deployer::repeated(const ClusterRef& ref, const Or
 
 api::DeployReply Deployer::deploy(const api::DeployRequest& request, const Origin& origin) {
   const model::Cluster& spec = request.cluster();
-  const ClusterRef ref{request.project().empty() ? spec.project() : request.project(), request.location(), spec.name()};
+  const ClusterRef ref{request.project().empty() ? project_of(spec) : request.project(), request.location(), spec.name()};
   if (ref.name.empty()) require_valid(validate(spec));
   if (request.intent() != api::DeployRequest::CREATE) {
     for (const RecordPtr& record : store_.find(ref)) operations_.revive(*record, 15s);
@@ -228,7 +229,9 @@ api::DeployReply Deployer::deploy_locked(const api::DeployRequest& request, cons
     require_no_new_script(before->spec(), request.cluster());
   ResolveOptions options{.owner = request.owner(), .skip_scripts = after.skip_scripts()};
   if (record) options.owner.set_login(before->resolved().owner().login());
-  Resolution resolution = resolve(request.cluster(), options);
+  const model::Cluster complete = complete_spec(request.cluster(), record ? &before->resolved() : nullptr);
+  if (is_for_gce(complete)) require_valid(validate(complete));
+  Resolution resolution = resolve(complete, options);
   *after.mutable_spec() = request.cluster();
   *after.mutable_resolved() = std::move(resolution.cluster);
   after.mutable_resolved()->set_no_drain(request.no_drain());
@@ -248,6 +251,7 @@ api::DeployReply Deployer::deploy_locked(const api::DeployRequest& request, cons
   plan.set_project(ref.project);
   plan.set_location(ref.location);
   for (const api::Change& change : found.changes) *plan.add_changes() = change;
+  if (plan.action() != api::Plan::KEEP) plan.mutable_billed()->Assign(found.billed.begin(), found.billed.end());
   for (const std::string& warning : found.warnings) plan.add_warnings(warning);
   for (const std::string& note : found.notes) plan.add_notes(note);
   for (const std::string& note : new_notes(resolution.notes, before)) plan.add_notes(note);
@@ -307,6 +311,26 @@ api::Operation Deployer::remove(const ClusterRef& ref, const DestroyRequest& req
   operation.set_keep_storage(keep_storage);
   operation.set_forget_unreachable(request.forget_unreachable);
   return operations_.begin(fresh->cluster, operation);
+}
+
+api::Operation Deployer::remove_marked(const api::Cluster& marked, const DestroyRequest& request, const Origin& origin) {
+  if (const RecordPtr known = store_.cluster(marked.uid())) return remove(known->ref(), request, origin);
+  const auto held = operations_.lock(marked.name());
+  if (store_.cluster(marked.uid())) throw Error(ErrorKind::kConflict, marked.name() + " is already being deleted");
+  stored::Cluster cluster;
+  cluster.mutable_spec()->set_name(marked.name());
+  cluster.mutable_spec()->set_provider(marked.provider());
+  cluster.mutable_spec()->set_project(marked.project());
+  *cluster.mutable_resolved() = marked.resolved();
+  *cluster.mutable_create_time() = marked.create_time();
+  cluster.set_project(marked.project());
+  // The record lasts as long as the delete, and must not take the place of a namesake's.
+  cluster.set_location(store_.find({marked.project(), marked.location(), marked.name()}).empty() ? marked.location() : "global");
+  origin.authorise(marked.project(), &cluster.spec(), nullptr);
+  if (!request.keep_storage) require_deletable(cluster.resolved());
+  api::Operation operation = asked_for("delete", origin);
+  operation.set_keep_storage(request.keep_storage);
+  return operations_.begin(cluster, operation);
 }
 
 }  // namespace hostler::director

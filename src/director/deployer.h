@@ -25,6 +25,8 @@ class Deployer {
   api::Operation amend(const ClusterRef& ref, const std::function<model::Cluster(const model::Cluster&)>& edit,
                        const Origin& origin);
   api::Operation remove(const ClusterRef& ref, const DestroyRequest& request, const Origin& origin);
+  // Of a cluster that is known from its marks in a cloud alone.
+  api::Operation remove_marked(const api::Cluster& marked, const DestroyRequest& request, const Origin& origin);
   // The operation of an earlier request with the same id. Its cluster may be gone.
   std::optional<api::Operation> repeated(const ClusterRef& ref, const Origin& origin, bool deletes);
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "spec/cloud.h"
 
 namespace hostler::director {
 namespace {
@@ -63,11 +64,12 @@ RecordPtr require_cluster(const Store& store, const ClusterRef& ref) {
 Destination find_destination(const Store& store, const api::DeployRequest& request) {
   const model::Cluster& spec = request.cluster();
   ClusterRef ref{request.project(), request.location(), spec.name()};
-  if (!spec.project().empty() && !ref.covers(spec.project(), ref.location)) {
+  const std::string project = project_of(spec);
+  if (!project.empty() && !ref.covers(project, ref.location)) {
     throw Error(ErrorKind::kInvalid, fmt::format("the cluster's project is {}, and the request is for {}",
-                                                 quote(spec.project()), quote(ref.project)));
+                                                 quote(project), quote(ref.project)));
   }
-  if (ref.project.empty()) ref.project = spec.project();
+  if (ref.project.empty()) ref.project = project;
 
   RecordPtr existing;
   if (request.intent() == api::DeployRequest::UPDATE) existing = require_cluster(store, ref);

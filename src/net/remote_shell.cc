@@ -143,10 +143,10 @@ RunResult RemoteShell::run_as_root(const RemoteCommand& command) const {
               "Check the password, and that this user may use sudo.");
 }
 
-Fd RemoteShell::connect(uint16_t port) const {
+Fd RemoteShell::connect(uint16_t port, const std::string& host) const {
   open();
   auto [ours, theirs] = socket_pair();
-  Process relay = Process::spawn(over_connection({"-W", fmt::format("127.0.0.1:{}", port)}),
+  Process relay = Process::spawn(over_connection({"-W", fmt::format("{}:{}", host, port)}),
                                  {{STDIN_FILENO, theirs.get()}, {STDOUT_FILENO, theirs.get()}});
   std::thread([relay = std::move(relay)]() mutable {
     while (!relay.wait(1h)) {

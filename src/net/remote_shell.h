@@ -37,8 +37,8 @@ class RemoteShell {
   RunResult run(const RemoteCommand& command) const;
   // Through sudo, with the caller's password if it wants one. Throws kDenied if sudo refuses.
   RunResult run_as_root(const RemoteCommand& command) const;
-  // To a port on the machine's own loopback address.
-  Fd connect(uint16_t port) const;
+  // To a port on the machine's own loopback address, or on one that the machine can reach.
+  Fd connect(uint16_t port, const std::string& host = "127.0.0.1") const;
   // A Unix socket here that leads to the one there. A target has one such socket.
   fs::path forward(const std::string& remote_socket) const;
   // Ends the connection, and all that it carries.

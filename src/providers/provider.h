@@ -58,6 +58,9 @@ class Provider {
   // The last lines that the controller's agent printed, for when the steward cannot be asked.
   virtual std::string controller_console() = 0;
 
+  // For `doctor`: what may have changed at the provider since the cluster was made.
+  virtual std::vector<api::Finding> findings() { return {}; }
+
   // Stops the steward, then removes all that the cluster made. Returns notes on what was kept.
   virtual Strings destroy(const DestroyRequest& request, const Report& report) = 0;
 };
@@ -81,12 +84,15 @@ struct Survey {
   std::vector<api::Change> changes;
   Strings warnings;
   Strings notes;
+  Strings billed;
 };
 
 api::Finding make_finding(const std::string& check, bool ok, const std::string& message,
                           const std::string& remedy = {});
 
 std::unique_ptr<Provider> make_provider(const resolved::Cluster& cluster, const ProviderSite& site);
+// With what only the provider knows and resolving needs: the machine types of reservations. The spec is valid.
+model::Cluster complete_spec(const model::Cluster& spec, const resolved::Cluster* before);
 // Before each plan: looks at what is there, changes nothing, and completes `wanted` with what it finds.
 // Throws, with every failed check and its remedy, if the cluster cannot be had.
 Survey survey(resolved::Cluster& wanted, const SurveyRequest& request, const ProviderSite& site);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "spec/cloud_names.h"
 #include "spec/resolve.h"
 
 namespace hostler::api {
@@ -14,18 +15,19 @@ namespace pb = google::protobuf;
 
 std::string role_name(Role role) { return lower(Role_Name(role)); }
 
-// At any depth: machines, image builds and file servers all have one.
-void collect_service_accounts(const pb::Message& message, Strings& emails) {
-  if (const auto* account = dynamic_cast<const model::ServiceAccount*>(&message)) emails.push_back(account->email());
+// The fields of that name, at any depth: machines, image builds and file servers all have accounts and networks.
+void collect_texts(const pb::Message& message, std::string_view name, Strings& texts) {
   const pb::Reflection& reflection = *message.GetReflection();
   std::vector<const pb::FieldDescriptor*> fields;
   reflection.ListFields(message, &fields);
   for (const pb::FieldDescriptor* field : fields) {
-    if (field->name() == "service_account_email") emails.push_back(reflection.GetString(message, field));
-    if (field->message_type() == nullptr) continue;
-    if (!field->is_repeated()) collect_service_accounts(reflection.GetMessage(message, field), emails);
+    if (field->message_type() == nullptr) {
+      if (field->name() == name) texts.push_back(reflection.GetString(message, field));
+      continue;
+    }
+    if (!field->is_repeated()) collect_texts(reflection.GetMessage(message, field), name, texts);
     for (int i = 0; field->is_repeated() && i < reflection.FieldSize(message, field); ++i)
-      collect_service_accounts(reflection.GetRepeatedMessage(message, field, i), emails);
+      collect_texts(reflection.GetRepeatedMessage(message, field, i), name, texts);
   }
 }
 
@@ -40,8 +42,23 @@ std::string privilege_of(const model::Cluster& spec, const std::string& project,
   if (std::ranges::count(team.allowed_projects, project) == 0)
     return fmt::format("the project {} is not among serve's --allow-project", quote(project));
   if (!spec.service_accounts().empty()) return "serviceAccounts grants roles with the director's credentials";
+  if (!spec.services().empty()) return "services enables APIs with the director's credentials";
+  for (const auto& [id, storage] : spec.storage_resources()) {
+    if (storage.config().has_existing_bucket()) return "an existing bucket is opened to the cluster with the director's credentials";
+  }
+  for (const auto& [id, network] : spec.network_resources()) {
+    if (network.config().new_network().options().shared_vpc_host()) return "sharedVpcHost changes the whole project";
+  }
+  Strings networks;
+  collect_texts(spec, "subnetwork", networks);
+  collect_texts(spec, "network", networks);
+  for (const std::string& name : networks) {
+    if (const std::string host = path_part(name, "projects"); !host.empty() && std::ranges::count(team.allowed_projects, host) == 0)
+      return fmt::format("the network's project {} is not among serve's --allow-project", quote(host));
+  }
   Strings emails;
-  collect_service_accounts(spec, emails);
+  collect_texts(spec, "email", emails);
+  collect_texts(spec, "service_account_email", emails);
   for (const std::string& email : emails) {
     if (!email.empty() && std::ranges::count(team.allowed_service_accounts, email) == 0)
       return fmt::format("the service account {} is not among serve's --allow-service-account", quote(email));

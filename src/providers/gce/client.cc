@@ -36,12 +36,19 @@ Query with_page(Query query, const Json& page) {
 struct Client::Parts {
   explicit Parts(ClientOptions given) : options(std::move(given)) {}
 
-  Json attempt(const std::string& url, HttpRequest request, Duration limit) {
+  HttpResponse send_with_token(const std::string& url, HttpRequest request, Duration limit) {
     const AccessToken token = credentials.token();
     request.bearer_token = token.value;
     if (!token.quota_project.empty()) request.headers["X-Goog-User-Project"] = token.quota_project;
-    const HttpResponse reply = transport.send(url, std::move(request), limit);
+    HttpResponse reply = transport.send(url, std::move(request), limit);
     if (reply.status == 401) credentials.forget(token);
+    return reply;
+  }
+
+  Json attempt(const std::string& url, const HttpRequest& request, Duration limit) {
+    HttpResponse reply = send_with_token(url, request, limit);
+    // A token can end early.
+    if (reply.status == 401) reply = send_with_token(url, request, limit);
     if (reply.status / 100 != 2) throw error_of_reply(reply.status, reply.body);
     try {
       return trim(reply.body).empty() ? Json::object() : Json::parse(reply.body);
@@ -50,20 +57,22 @@ struct Client::Parts {
     }
   }
 
-  Json insist(Api api, const std::string& path, const HttpRequest& request, Duration limit) {
-    const std::string url = options.endpoints.base_url(api) + resource_path(path);
+  template <typename Attempt>
+  auto insist(const Attempt& once) const {
     Duration pause = options.first_pause;
-    bool renewed = false;
     for (int tried = 1;; ++tried) {
       try {
-        return attempt(url, request, limit);
+        return once();
       } catch (const Error& error) {
-        // A token can end early.
-        if (error.kind() == ErrorKind::kUnauthenticated && !std::exchange(renewed, true)) continue;
         if (error.kind() != ErrorKind::kTransient || tried >= options.tries) throw;
       }
       pause_about(std::exchange(pause, std::min(pause * 2, kLongestPause)));
     }
+  }
+
+  Json exchange(Api api, const std::string& path, const HttpRequest& request, Duration limit) {
+    const std::string url = options.endpoints.base_url(api) + resource_path(path);
+    return insist([&] { return attempt(url, request, limit); });
   }
 
   const ClientOptions options;
@@ -77,7 +86,7 @@ Client::~Client() = default;
 Json Client::send(const Call& call) {
   const HttpRequest request{
       .method = call.method, .query = call.query, .body = call.body.is_null() ? "" : call.body.dump()};
-  return parts_->insist(call.api, call.path, request, call.path.ends_with("/wait") ? kWaitTime : kReplyTime);
+  return parts_->exchange(call.api, call.path, request, call.path.ends_with("/wait") ? kWaitTime : kReplyTime);
 }
 
 Json Client::get(Api api, const std::string& path, const Query& query) {
@@ -164,8 +173,10 @@ void Client::upload(const std::string& bucket, const std::string& object, std::s
                             .query = {{"uploadType", "media"}, {"name", object}},
                             .body = std::move(content),
                             .headers = {{"Content-Type", "application/octet-stream"}}};
-  parts_->insist(Api::kStorageUpload, "b/" + bucket + "/o", request, kUploadTime);
+  parts_->exchange(Api::kStorageUpload, "b/" + bucket + "/o", request, kUploadTime);
 }
+
+void Client::log_in() { parts_->insist([&] { return parts_->credentials.token(); }); }
 
 std::string Client::account() { return parts_->credentials.account(); }
 

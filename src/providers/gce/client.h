@@ -70,6 +70,8 @@ class Client {
   void remove(Api api, const std::string& path, const Query& query = {});
 
   void upload(const std::string& bucket, const std::string& object, std::string content);
+  // Gets a token now, so that a lack of credentials shows before many threads ask.
+  void log_in();
   // The address of the account that makes the calls. Empty where the credentials do not tell.
   std::string account();
 

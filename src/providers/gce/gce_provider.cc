@@ -257,6 +257,8 @@ fs::path GceProvider::steward_socket() {
 
 std::string GceProvider::controller_console() { return serial_console(glance_.client(), controller_.path()); }
 
+std::vector<api::Finding> GceProvider::findings() { return project_.cluster().controller().has_cloud() ? check_project(project_.cluster()) : std::vector<api::Finding>(); }
+
 Strings GceProvider::destroy(const DestroyRequest& request, const Report& report) {
   Strings notes = tear_down(project_, request.keep_storage, report);
   controller_.forget();

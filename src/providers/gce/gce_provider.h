@@ -16,6 +16,7 @@ class GceProvider : public Provider {
   Fd connect_ssh(const std::string& machine) override;
   fs::path steward_socket() override;
   std::string controller_console() override;
+  std::vector<api::Finding> findings() override;
   Strings destroy(const DestroyRequest& request, const Report& report) override;
 
  private:

@@ -100,6 +100,7 @@ Inventory take_inventory(Project& project, const Mark* only) {
       }
     });
   }
+  project.client().log_in();
   together(tasks);
   for (auto& [key, resource] : found) inventory.resources.push_back(std::move(resource));
   return inventory;

@@ -269,7 +269,7 @@ class Teardown {
     }
     if (!kept_.empty()) {
       lines.push_back(fmt::format("`hostler delete {} --provider gce --project {}` deletes what was kept.",
-                                  project_.mark().cluster, project_.id()));
+                                  project_.mark().uid, project_.id()));
     }
     for (const auto& [kind, cause] : unseen_) lines.push_back(fmt::format("No {} could be looked for: {}", noun_of(kind), cause));
     return lines;
