@@ -14,8 +14,10 @@ namespace {
 // Empty for any.
 std::string provider_asked(const Call& call) {
   std::string provider = lower(trim(call.text("provider")));
-  if (provider.empty() || provider == kLocalProvider || provider == kHostsProvider || provider == kGceProvider) return provider;
-  throw Error(ErrorKind::kInvalid, fmt::format("there is no provider {}; there are local, hosts and gce", quote(provider)));
+  if (provider.empty() || provider == kLocalProvider || provider == kHostsProvider || provider == kGceProvider)
+    return provider;
+  throw Error(ErrorKind::kInvalid,
+              fmt::format("there is no provider {}; there are local, hosts and gce", quote(provider)));
 }
 
 // The director looks with its own credentials, so the caller must be one who could deploy there.
@@ -69,10 +71,12 @@ std::optional<Cluster> cluster_from_marks(Call& call) {
   if (found.size() == 1) return found.front();
   const std::string listing = fmt::format("`hostler list --provider gce --project {}`", ref.project);
   if (found.empty()) {
-    throw Error(ErrorKind::kNotFound, fmt::format("nothing in {} has the mark of a cluster {}", ref.project, quote(ref.name)),
+    throw Error(ErrorKind::kNotFound,
+                fmt::format("nothing in {} has the mark of a cluster {}", ref.project, quote(ref.name)),
                 listing + " shows what is there.");
   }
-  throw Error(ErrorKind::kInvalid, fmt::format("{} clusters called {} have left something in {}", found.size(), ref.name, ref.project),
+  throw Error(ErrorKind::kInvalid,
+              fmt::format("{} clusters called {} have left something in {}", found.size(), ref.name, ref.project),
               "Name one by its id, which " + listing + " shows.");
 }
 

@@ -124,7 +124,8 @@ void add_cluster_routes(std::vector<Route>& routes) {
 
   const std::string one = "clusters/{cluster}";
   add("GET", one, VIEWER, "clusters.get", {"storedOnly", "provider"}, get_cluster);
-  add("DELETE", one, EDITOR, "clusters.delete", {"keepStorage", "forgetUnreachable", "provider", "requestId"}, delete_cluster);
+  add("DELETE", one, EDITOR, "clusters.delete", {"keepStorage", "forgetUnreachable", "provider", "requestId"},
+      delete_cluster);
   add("GET", one + "/nodes", VIEWER, "nodes.list", {"wait"},
       [](Call& c) { return ok(c.backend.inspector.nodes(*c.cluster(), printable(c.text("wait")))); });
   add("GET", one + "/events", VIEWER, "events.list", {"after", "limit"}, list_events);

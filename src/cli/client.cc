@@ -84,6 +84,8 @@ Stream Client::connect() const {
 }
 
 HttpRequest Client::addressed(HttpRequest request) const {
+  // An older director refuses a parameter that it does not know, even an empty one.
+  std::erase_if(request.query, [](const auto& parameter) { return parameter.second.empty(); });
   if (request.path.starts_with("clusters")) {
     if (!scope_.project.empty()) request.query["project"] = scope_.project;
     if (!scope_.location.empty()) request.query["location"] = scope_.location;

@@ -16,8 +16,10 @@ std::string consequences(const api::Cluster& cluster, bool keep_storage) {
                 ? "hostler's services, keys and configuration on all hosts, with running and waiting jobs"
                 : "all machines, with their running and waiting jobs"},
       {"-", "the job history"}};
-  if (cluster.only_in_cloud()) rows.push_back({"-", "all that has its mark: " + join(cluster.cloud_resources(), ", ")});
-  else if (cluster.resolved().has_cloud()) rows.push_back({"-", "the networks, service accounts and images that it made"});
+  if (cluster.only_in_cloud())
+    rows.push_back({"-", "all that has its mark: " + join(cluster.cloud_resources(), ", ")});
+  else if (cluster.resolved().has_cloud())
+    rows.push_back({"-", "the networks, service accounts and images that it made"});
   for (const api::StorageView& storage : cluster.storage()) {
     const std::string what = fmt::format("storage {}{}", storage.id(),
                                          storage.mounts().empty() ? "" : " (" + join(storage.mounts(), ", ") + ")");
@@ -44,7 +46,8 @@ std::string without_folder(const std::string& name) {
 
 int remove(const Options& options) {
   const std::string asked = without_folder(options.cluster);
-  const auto cluster = Client(options).get<api::Cluster>(cluster_path(asked), {{"storedOnly", "true"}, {"provider", options.overrides.provider}});
+  const auto cluster = Client(options).get<api::Cluster>(
+      cluster_path(asked), {{"storedOnly", "true"}, {"provider", options.overrides.provider}});
   const bool keep_storage =
       blueprint::spares_storage(cluster.spec(), options.overrides.blueprint) || options.keep_storage;
   const Client client = Client(options).within(cluster.project(), cluster.location());
@@ -63,7 +66,8 @@ int remove(const Options& options) {
   Client::Query query{{"keepStorage", keep_storage ? "true" : "false"}};
   if (options.forget_unreachable) query["forgetUnreachable"] = "true";
   if (cluster.only_in_cloud()) query["provider"] = cluster.provider();
-  auto operation = client.ask<api::Operation>({"DELETE", cluster_path(cluster.only_in_cloud() ? cluster.uid() : name), query});
+  auto operation =
+      client.ask<api::Operation>({"DELETE", cluster_path(cluster.only_in_cloud() ? cluster.uid() : name), query});
   if (!options.async) operation = watch_operation(client, operation, Patience(options.timeout_seconds, name));
   if (print_structured(operation, options.format)) return 0;
   fmt::print("{} cluster {}.\n", options.async ? "Deleting" : "Deleted", name);

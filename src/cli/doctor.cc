@@ -6,8 +6,11 @@
 namespace hostler::cli {
 
 int doctor(const Options& options) {
-  const auto list = Client(options).get<api::FindingList>(
-      options.cluster.empty() ? "doctor" : cluster_path(options.cluster, "doctor"));
+  const Client client(options);
+  const Client::Query place{{"provider", options.overrides.provider},
+                            {"project", options.overrides.provider.empty() ? "" : options.overrides.project}};
+  const auto list = options.cluster.empty() ? client.get<api::FindingList>("doctor", place)
+                                            : client.get<api::FindingList>(cluster_path(options.cluster, "doctor"));
   if (!print_structured(list, options.format)) {
     std::vector<Strings> rows;
     for (const api::Finding& finding : list.findings()) {

@@ -50,7 +50,8 @@ std::string cluster_table(const api::ClusterList& list) {
                     std::to_string(nodes.active()), std::to_string(nodes.static_nodes()),
                     std::to_string(nodes.dynamic_nodes()), format_time(cluster.create_time().seconds())});
     if (scoped) rows.back().insert(rows.back().end(), {cluster.project(), cluster.location()});
-    rows.back().push_back(cluster.state_message().empty() ? join(cluster.cloud_resources(), ", ") : split(cluster.state_message(), '\n').front());
+    rows.back().push_back(cluster.state_message().empty() ? join(cluster.cloud_resources(), ", ")
+                                                          : split(cluster.state_message(), '\n').front());
     if (!cluster.only_in_cloud()) continue;
     rows.back()[2] = "unmanaged";
     rows.back()[4] = rows.back()[5] = "-";
@@ -63,7 +64,8 @@ std::string cluster_table(const api::ClusterList& list) {
 
 int list(const Options& options) {
   const Client client(options);
-  auto list = client.get<api::ClusterList>("clusters", {{"filter", options.listing.filter}, {"provider", options.overrides.provider}});
+  auto list = client.get<api::ClusterList>(
+      "clusters", {{"filter", options.listing.filter}, {"provider", options.overrides.provider}});
   sort_clusters(list, options.listing.sort_by);
   if (options.listing.limit < 1) throw Error(ErrorKind::kInvalid, "--limit is at least 1");
   while (list.clusters_size() > options.listing.limit) list.mutable_clusters()->RemoveLast();

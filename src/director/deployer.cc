@@ -7,8 +7,8 @@
 #include "director/plan.h"
 #include "director/steward_client.h"
 #include "slurm/installation.h"
-#include "spec/defaults.h"
 #include "spec/cloud.h"
+#include "spec/defaults.h"
 #include "spec/google_rules.h"
 #include "spec/machines.h"
 #include "spec/resolve.h"
@@ -181,7 +181,8 @@ std::optional<api::Operation> Deployer::repeated(const ClusterRef& ref, const Or
 
 api::DeployReply Deployer::deploy(const api::DeployRequest& request, const Origin& origin) {
   const model::Cluster& spec = request.cluster();
-  const ClusterRef ref{request.project().empty() ? project_of(spec) : request.project(), request.location(), spec.name()};
+  const ClusterRef ref{request.project().empty() ? project_of(spec) : request.project(), request.location(),
+                       spec.name()};
   if (ref.name.empty()) require_valid(validate(spec));
   if (request.intent() != api::DeployRequest::CREATE) {
     for (const RecordPtr& record : store_.find(ref)) operations_.revive(*record, 15s);
@@ -313,7 +314,8 @@ api::Operation Deployer::remove(const ClusterRef& ref, const DestroyRequest& req
   return operations_.begin(fresh->cluster, operation);
 }
 
-api::Operation Deployer::remove_marked(const api::Cluster& marked, const DestroyRequest& request, const Origin& origin) {
+api::Operation Deployer::remove_marked(const api::Cluster& marked, const DestroyRequest& request,
+                                       const Origin& origin) {
   if (const RecordPtr known = store_.cluster(marked.uid())) return remove(known->ref(), request, origin);
   const auto held = operations_.lock(marked.name());
   if (store_.cluster(marked.uid())) throw Error(ErrorKind::kConflict, marked.name() + " is already being deleted");
@@ -325,7 +327,8 @@ api::Operation Deployer::remove_marked(const api::Cluster& marked, const Destroy
   *cluster.mutable_create_time() = marked.create_time();
   cluster.set_project(marked.project());
   // The record lasts as long as the delete, and must not take the place of a namesake's.
-  cluster.set_location(store_.find({marked.project(), marked.location(), marked.name()}).empty() ? marked.location() : "global");
+  cluster.set_location(store_.find({marked.project(), marked.location(), marked.name()}).empty() ? marked.location()
+                                                                                                 : "global");
   origin.authorise(marked.project(), &cluster.spec(), nullptr);
   if (!request.keep_storage) require_deletable(cluster.resolved());
   api::Operation operation = asked_for("delete", origin);

@@ -229,7 +229,8 @@ api::FindingList Inspector::doctor(const Record& record) {
   const std::string& name = record.cluster.resolved().name();
   const stored::Cluster& cluster = awake(record);
   for (api::Finding& finding : check_provider(&cluster.resolved(), site_)) *list.add_findings() = std::move(finding);
-  for (api::Finding& finding : make_provider(cluster.resolved(), site_)->findings()) *list.add_findings() = std::move(finding);
+  for (api::Finding& finding : make_provider(cluster.resolved(), site_)->findings())
+    *list.add_findings() = std::move(finding);
   try {
     add_cluster_findings(name, full_status(steward_of(cluster, kPatience)), list);
   } catch (const Error& error) {

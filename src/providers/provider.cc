@@ -4,17 +4,21 @@
 
 #include "base/error.h"
 #include "base/process.h"
+#include "providers/gce/gce_provider.h"
+#include "providers/gce/survey.h"
 #include "providers/hosts/hosts_provider.h"
 #include "providers/hosts/survey.h"
 #include "providers/local/holder_client.h"
 #include "providers/local/image.h"
 #include "providers/local/local_provider.h"
 #include "providers/local/prerequisites.h"
+#include "spec/cloud.h"
 
 namespace hostler {
 
 std::unique_ptr<Provider> make_provider(const resolved::Cluster& cluster, const ProviderSite& site) {
   if (is_of_hosts(cluster)) return std::make_unique<hosts::HostsProvider>(cluster, site);
+  if (cluster.has_cloud()) return std::make_unique<gce::GceProvider>(cluster, site);
   if (cluster.provider() != "local") throw Error(ErrorKind::kInvalid, "unknown provider " + quote(cluster.provider()));
   return std::make_unique<local::LocalProvider>(cluster, site);
 }
@@ -31,6 +35,7 @@ api::Finding make_finding(const std::string& check, bool ok, const std::string& 
 std::vector<api::Finding> check_provider(const resolved::Cluster* cluster, const ProviderSite& site) {
   if (cluster == nullptr) return local::check_prerequisites(local::this_host(site), {.thorough = true});
   if (is_of_hosts(*cluster)) return hosts::check_prerequisites();
+  if (cluster->has_cloud()) return gce::check_tools(*cluster, site);
   return local::check_prerequisites(
       local::this_host(site),
       {.internet = cluster->internet(), .ansible = local::runs_ansible(*cluster), .image = !cluster->image().empty()});
@@ -38,7 +43,12 @@ std::vector<api::Finding> check_provider(const resolved::Cluster* cluster, const
 
 Survey survey(resolved::Cluster& wanted, const SurveyRequest& request, const ProviderSite& site) {
   if (is_of_hosts(wanted)) return hosts::survey_hosts(wanted, request, site);
+  if (wanted.has_cloud()) return gce::survey(wanted, request, site);
   return local::survey_image(wanted, request.before == nullptr);
+}
+
+model::Cluster complete_spec(const model::Cluster& spec, const resolved::Cluster* before) {
+  return is_for_gce(spec) ? gce::with_reserved_types(spec, before) : spec;
 }
 
 std::optional<fs::path> program_for(const std::string& architecture, const ProviderSite& site) {

@@ -27,7 +27,8 @@ void check_name(const std::string& path, std::string_view name, Checker& check) 
 }
 
 void check_zone(const std::string& path, const std::string& zone, Checker& check) {
-  if (!zone.empty() && region_of(zone).empty()) check.fault(path, quote(zone) + " is not a zone, such as us-central1-a");
+  if (!zone.empty() && region_of(zone).empty())
+    check.fault(path, quote(zone) + " is not a zone, such as us-central1-a");
 }
 
 void check_labels(const std::string& path, const TextMap& labels, Checker& check) {
@@ -37,8 +38,8 @@ void check_labels(const std::string& path, const TextMap& labels, Checker& check
     const std::string& value = labels.at(key);
     if (key.starts_with("hostler-")) {
       check.fault(element(path, key), "labels that start with hostler- mark what a cluster owns; choose another key");
-    } else if (!is_lower_word(key, "-_") || !is_label(key.substr(0, 1)) || (!value.empty() && !is_lower_word(value, "-_")) ||
-               std::max(key.size(), value.size()) > kLongestLabel) {
+    } else if (!is_lower_word(key, "-_") || !is_label(key.substr(0, 1)) ||
+               (!value.empty() && !is_lower_word(value, "-_")) || std::max(key.size(), value.size()) > kLongestLabel) {
       check.fault(element(path, key),
                   "a label's key and value have at most 63 lower-case letters, digits, - and _, and the key starts "
                   "with a letter");
@@ -101,8 +102,9 @@ void check_given(const model::Cluster& spec, Checker& check) {
                 quote(name) + " must be 6 to 30 lower-case letters, digits and -, and start with a letter");
   }
   if (slurm.login_nodes().enable_os_login() && !spec.users().empty()) {
-    check.fault("orchestrator.slurm.loginNodes.enableOsLogin",
-                "OS Login gives the users, with ids of its own, and so does `users`; set it to false, or remove `users`");
+    check.fault(
+        "orchestrator.slurm.loginNodes.enableOsLogin",
+        "OS Login gives the users, with ids of its own, and so does `users`; set it to false, or remove `users`");
   }
 }
 
@@ -123,6 +125,9 @@ class ResolvedChecker {
     for (const std::string& id : keys_of(cloud_.images())) {
       const resolved::MachineGroup builder = builder_group(cluster_, cloud_.images().at(id));
       check_interfaces(element("images", id), builder);
+      if (constexpr size_t kLargestBuild = 180'000; cloud_.images().at(id).ByteSizeLong() > kLargestBuild)
+        check_.fault(element("images", id),
+                     "its scripts and files must fit in 180 KB of metadata; fetch large files from a bucket");
       check_disk(element("images", id) + ".disk.type", builder.machine_type(), builder.cloud().boot_disk().type());
     }
   }
@@ -130,7 +135,8 @@ class ResolvedChecker {
  private:
   void check_disk(const std::string& path, const std::string& machine_type, const std::string& type) {
     if (takes_disk(machine_type, type)) return;
-    check_.fault(path, fmt::format("{} machines take no {} disk; use {}", machine_type, type, default_disk_type(machine_type)));
+    check_.fault(
+        path, fmt::format("{} machines take no {} disk; use {}", machine_type, type, default_disk_type(machine_type)));
   }
 
   void check_interfaces(const std::string& path, const resolved::MachineGroup& group) {
@@ -195,7 +201,8 @@ class ResolvedChecker {
       check_name(element(path + ".config.newNetwork.subnetworks", i) + ".name", subnetworks[i].name(), check_);
     for (int i = 0; i < spec_.network_resources().at(id).firewall_rules_size(); ++i) {
       const std::string rule = network.firewall_rules(i).name();
-      check_own(element(path + ".firewallRules", i) + ".name", global_path(path_part(name, "projects"), "firewalls", rule));
+      check_own(element(path + ".firewallRules", i) + ".name",
+                global_path(path_part(name, "projects"), "firewalls", rule));
     }
     for (int i = 0; i < spec_.network_resources().at(id).private_service_access_size(); ++i) {
       check_own(element(path + ".privateServiceAccess", i),
@@ -238,11 +245,16 @@ class ResolvedChecker {
 
 }  // namespace
 
-void check_cloud(const model::Cluster& spec, Checker& check) {
+void add_cloud_faults(const model::Cluster& spec, Faults& faults) {
+  Checker check;
   const model::Cluster complete = with_cloud_defaults(spec);
   check_zone("zone", spec.zone(), check);
   check_given(complete, check);
-  if (check.passed()) ResolvedChecker(complete, check).check_all();
+  std::ranges::move(check.take_faults(), std::back_inserter(faults));
+  if (!faults.empty()) return;
+  Checker later;
+  ResolvedChecker(complete, later).check_all();
+  faults = later.take_faults();
 }
 
 }  // namespace hostler

@@ -23,7 +23,6 @@ using Ids = std::set<std::string>;
 class Checker {
  public:
   void fault(std::string path, std::string message) { faults_.push_back({std::move(path), std::move(message)}); }
-  bool passed() const { return faults_.empty(); }
   Faults take_faults() { return std::move(faults_); }
 
   bool required(const std::string& path, bool present);

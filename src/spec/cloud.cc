@@ -11,7 +11,8 @@ namespace hostler {
 namespace {
 
 resolved::MachineGroup helper_group(const resolved::Cluster& cluster, const std::string& zone, const std::string& type,
-                                    const std::string& account, const google::protobuf::RepeatedPtrField<std::string>& scopes) {
+                                    const std::string& account,
+                                    const google::protobuf::RepeatedPtrField<std::string>& scopes) {
   resolved::MachineGroup group;
   group.set_zone(zone);
   group.set_machine_type(type);
@@ -92,7 +93,8 @@ resolved::MachineGroup nfs_server_group(const resolved::Cluster& cluster, const 
   *cloud.mutable_options()->mutable_metadata() = server.metadata();
   model::NetworkInterface& interface = *cloud.mutable_options()->add_network_interfaces();
   interface.set_network_id(storage.network_id());
-  interface.set_subnetwork(subnetwork_in(cluster.cloud().networks().at(storage.network_id()), region_of(server.zone())));
+  interface.set_subnetwork(
+      subnetwork_in(cluster.cloud().networks().at(storage.network_id()), region_of(server.zone())));
   cloud.mutable_boot_disk()->set_image(server.image());
   cloud.mutable_boot_disk()->set_type(server.boot_disk_type());
   cloud.mutable_boot_disk()->set_size_gb(server.boot_disk_size_gb());

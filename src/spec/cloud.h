@@ -29,7 +29,7 @@ void resolve_cloud(const model::Cluster& spec, resolved::Cluster& cluster);
 void note_cloud(const model::Cluster& spec, const resolved::Cluster& cluster, Strings& notes);
 
 // Google's rules. Those that need the defaults are tried only if nothing else is wrong.
-void check_cloud(const model::Cluster& spec, Checker& check);
+void add_cloud_faults(const model::Cluster& spec, Faults& faults);
 
 // The controller, the login nodes, then the node sets.
 std::vector<const resolved::MachineGroup*> machine_groups(const resolved::Cluster& cluster);

@@ -85,13 +85,15 @@ NetworkPlanner::NetworkPlanner(const model::Cluster& spec, resolved::Cluster& cl
   networks_ = spec.network_resources();
   const model::SlurmOrchestrator& slurm = spec.orchestrator().slurm();
   std::vector options{&spec.controller().instance_options(), &slurm.login_nodes().instance_options()};
-  for (const model::SlurmNodeSet& set : slurm.node_sets()) options.push_back(&set.compute_instance().instance_options());
+  for (const model::SlurmNodeSet& set : slurm.node_sets())
+    options.push_back(&set.compute_instance().instance_options());
   for (const model::InstanceOptions* one : options) {
     if (!main_id_.empty() || one->network_interfaces().empty()) continue;
     const model::NetworkInterface& first = one->network_interfaces(0);
-    main_id_ = first.network_id().empty()
-                   ? undeclared_network(full_subnetwork(first.subnetwork(), cluster.project(), cluster.cloud().region()))
-                   : first.network_id();
+    main_id_ =
+        first.network_id().empty()
+            ? undeclared_network(full_subnetwork(first.subnetwork(), cluster.project(), cluster.cloud().region()))
+            : first.network_id();
   }
   std::set<int> taken{0};
   for (const std::string& id : keys_of(spec.network_resources())) {
@@ -110,7 +112,8 @@ void NetworkPlanner::complete(model::NetworkResource& network, const std::string
     const model::ExistingNetworkConfig& existing = network.config().existing_network();
     const std::string name = full_network(existing.network(), project);
     network.mutable_network()->set_network(name);
-    network.mutable_network()->set_subnetwork(full_subnetwork(existing.subnetwork(), path_part(name, "projects"), region));
+    network.mutable_network()->set_subnetwork(
+        full_subnetwork(existing.subnetwork(), path_part(name, "projects"), region));
   } else {
     model::NewNetworkConfig& config = *network.mutable_config()->mutable_new_network();
     config.set_network(full_network(config.network(), project));
@@ -196,7 +199,8 @@ void NetworkPlanner::add_family_interfaces(model::InstanceOptions& options, cons
     made->mutable_options()->set_network_profile(
         global_path(cluster_.project(), "networkProfiles", fmt::format("{}-vpc-{}", zone, family.rdma_profile)));
     for (int i = 0; i < (metal ? 0 : falcon ? 1 : 8); ++i)
-      add_subnetwork(*made, std::to_string(i), region, falcon ? "192.168.0.0/16" : fmt::format("192.168.{}.0/19", 32 * i));
+      add_subnetwork(*made, std::to_string(i), region,
+                     falcon ? "192.168.0.0/16" : fmt::format("192.168.{}.0/19", 32 * i));
   }
   for (int i = 0; i < family.rdma_interfaces; ++i) {
     model::NetworkInterface& interface = add_interface(id, falcon ? "IRDMA" : "MRDMA");
@@ -244,7 +248,8 @@ void NetworkPlanner::add_firewall_rules() {
   for (const resolved::MachineGroup* group : machine_groups(cluster_)) {
     const model::NetworkInterface& first = group->cloud().options().network_interfaces(0);
     primary.insert(first.network_id());
-    if (std::ranges::count(group->cloud().network_tags(), public_tag(cluster_.name())) > 0) open.insert(first.network_id());
+    if (std::ranges::count(group->cloud().network_tags(), public_tag(cluster_.name())) > 0)
+      open.insert(first.network_id());
   }
   for (auto& [id, network] : networks_) {
     // A RoCE network takes no rules, and one that is not the cluster's gets only those of the file.

@@ -20,10 +20,17 @@ Ids settings_without_effect(const model::Cluster& spec, const resolved::Cluster&
   };
   const model::Disk& state = spec.controller().state_disk();
   add("the state disk's name and deviceName", !state.name().empty() || !state.device_name().empty());
-  for (const auto& [key, value] : spec.orchestrator().slurm().cloud_config()) add("cloudConfig." + key, needs_topology(key));
+  for (const auto& [key, value] : spec.orchestrator().slurm().cloud_config())
+    add("cloudConfig." + key, needs_topology(key));
   for (const resolved::MachineGroup* group : machine_groups(cluster)) {
     add("placement.maintenanceReservation", group->cloud().placement().maintenance_reservation());
     add("placement.opportunisticMaintenance", group->cloud().placement().opportunistic_maintenance());
+  }
+  for (const auto& [id, image] : spec.images()) {
+    const model::Software& software = image.software();
+    add("in the image " + id + ", the software other than Ansible and Docker",
+        software.rdma_tunables() || software.wait_for_gpu_networks() || software.lustre_client_port() != 0 ||
+            !software.ssh_host_patterns().empty() || software.docker().world_writable());
   }
   for (const auto& [id, storage] : spec.storage_resources()) {
     const model::StorageResourceConfig& config = storage.config();

@@ -43,7 +43,8 @@ bool starts_with_any(std::string_view type, std::initializer_list<std::string_vi
 }
 
 bool takes_only_hyperdisk(std::string_view type) {
-  return starts_with_any(type, {"h4d-", "c4-", "c4a-", "c4d-", "n4-", "n4a-", "n4d-", "g4-", "a3-ultragpu-", "a4-", "a4x-"}) ||
+  return starts_with_any(
+             type, {"h4d-", "c4-", "c4a-", "c4d-", "n4-", "n4a-", "n4d-", "g4-", "a3-ultragpu-", "a4-", "a4x-"}) ||
          type.ends_with("-metal");
 }
 

@@ -105,7 +105,8 @@ class CloudResolver {
   // That of the public images which the file names, so that the defaults match them.
   std::string slurm_release() const {
     Strings images{spec_.controller().boot_disk().image(), slurm_.login_nodes().boot_disk().image()};
-    for (const model::SlurmNodeSet& set : slurm_.node_sets()) images.push_back(set.compute_instance().boot_disk().image());
+    for (const model::SlurmNodeSet& set : slurm_.node_sets())
+      images.push_back(set.compute_instance().boot_disk().image());
     for (const std::string& image : images) {
       if (std::string release = slurm_release_of(image); !release.empty()) return release;
     }

@@ -33,8 +33,9 @@ bool is_local(const model::Cluster& spec) {
 void check_provider(const model::Cluster& spec, Checker& check) {
   check_hosts(spec, check);
   if (is_local(spec) || is_for_hosts(spec) || is_for_gce(spec)) return;
-  check.fault("provider", fmt::format("there is no provider {}; did you mean \"{}\"?", quote(spec.provider()),
-                                      closest(lower(spec.provider()), {kHostsProvider, "gce"}).value_or(kLocalProvider)));
+  check.fault("provider",
+              fmt::format("there is no provider {}; did you mean \"{}\"?", quote(spec.provider()),
+                          closest(lower(spec.provider()), {kHostsProvider, "gce"}).value_or(kLocalProvider)));
 }
 
 bool check_name(const std::string& name, Checker& check) {
@@ -231,8 +232,9 @@ Faults validate(const model::Cluster& spec) {
   check_job_scripts(slurm_path("taskPrologBashScripts"), slurm.task_prolog_bash_scripts(), check);
   check_job_scripts(slurm_path("taskEpilogBashScripts"), slurm.task_epilog_bash_scripts(), check);
   check_beta_fields(spec, check);
-  if (is_for_gce(spec)) check_cloud(spec, check);
-  return check.take_faults();
+  Faults faults = check.take_faults();
+  if (is_for_gce(spec)) add_cloud_faults(spec, faults);
+  return faults;
 }
 
 Faults validate_owner(const resolved::Owner& owner) {

@@ -65,7 +65,7 @@ TEST(Validate, NamesEachFault) {
       {R"({"name": "My_Lab"})", "name", "did you mean \"my-lab\"?"},
       {R"({"name": "lab-"})", "name", "no hyphen last"},
       {R"({"name": ")" + std::string(41, 'a') + "\"}", "name", "longer than 40"},
-      {R"({"provider": "GCE"})", "provider", "not in this release"},
+      {R"({"provider": "GCE", "zone": "us-central1-a"})", "project", "is required on the gce provider"},
       {R"({"provider": "locl"})", "provider", "did you mean \"local\"?"},
       {R"({"zone": "us central"})", "zone", "may hold only"},
       {R"({"controller": {"machineType": "host"}})", "controller.machineType", "not in this release"},

@@ -44,7 +44,8 @@ std::string privilege_of(const model::Cluster& spec, const std::string& project,
   if (!spec.service_accounts().empty()) return "serviceAccounts grants roles with the director's credentials";
   if (!spec.services().empty()) return "services enables APIs with the director's credentials";
   for (const auto& [id, storage] : spec.storage_resources()) {
-    if (storage.config().has_existing_bucket()) return "an existing bucket is opened to the cluster with the director's credentials";
+    if (storage.config().has_existing_bucket())
+      return "an existing bucket is opened to the cluster with the director's credentials";
   }
   for (const auto& [id, network] : spec.network_resources()) {
     if (network.config().new_network().options().shared_vpc_host()) return "sharedVpcHost changes the whole project";
@@ -53,7 +54,8 @@ std::string privilege_of(const model::Cluster& spec, const std::string& project,
   collect_texts(spec, "subnetwork", networks);
   collect_texts(spec, "network", networks);
   for (const std::string& name : networks) {
-    if (const std::string host = path_part(name, "projects"); !host.empty() && std::ranges::count(team.allowed_projects, host) == 0)
+    if (const std::string host = path_part(name, "projects");
+        !host.empty() && std::ranges::count(team.allowed_projects, host) == 0)
       return fmt::format("the network's project {} is not among serve's --allow-project", quote(host));
   }
   Strings emails;

@@ -53,6 +53,8 @@ void add_delete_command(const Flags& program) {
                           "Says what will go, and asks for the cluster's name. Also called `destroy`.\n"
                           "A cluster from a blueprint also goes by its deployment_name.");
   command.alias("destroy");
+  command.text("--provider", command.options().overrides.provider, "NAME",
+               "With gce and --project: find it by its marks in Google Cloud");
   command.toggle("--keep-storage", program.options().keep_storage, "Keep the homes and other storage");
   command.toggle("--dry-run", program.options().dry_run, "Say what would go, and delete nothing");
   add_sudo(command);

@@ -89,7 +89,7 @@ class GcloudFlags {
 };
 
 void add_request_flags(const Flags& command) {
-  command.text("--provider", command.options().overrides.provider, "NAME", "Where it runs: local (the default)");
+  command.text("--provider", command.options().overrides.provider, "NAME", "Where it runs: local (the default) or gce");
   command.toggle("--dry-run", command.options().dry_run, "Show the plan and change nothing");
   add_waiting(command);
 }

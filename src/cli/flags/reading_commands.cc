@@ -9,6 +9,8 @@ void add_list_command(const Flags& program) {
                                         "Example:  hostler list --filter labels.env=dev --sort-by '~createTime'");
   command.text("--project", program.options().overrides.project, "ID", "Only those in this project");
   command.text("--location", program.options().location, "REGION", "Only those in this region");
+  command.text("--provider", program.options().overrides.provider, "NAME",
+               "Only those of this provider; gce with --project asks Google Cloud too");
   command.text("--filter", flags.filter, "TEXT", "Only those that fit, by the fields of Google's form");
   command.text("--sort-by", flags.sort_by, "KEYS", "name, project, location, createTime or updateTime; ~ reverses");
   command.number("--limit", flags.limit, "The first so many");
@@ -63,6 +65,7 @@ void add_reading_commands(const Flags& program) {
   const Flags check = program.command("doctor", doctor, "Check this machine, or a cluster",
                                       "Each finding comes with the command that mends it. Exits 1 if there is one.");
   check.text("CLUSTER", options.cluster, "", "Check this cluster");
+  check.text("--provider", options.overrides.provider, "NAME", "With gce and --project: check that project");
   add_scope(check);
   add_format(check);
 }

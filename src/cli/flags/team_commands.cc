@@ -14,7 +14,7 @@ void add_serve(const Flags& program) {
   command.text("--tls-cert", flags.certificate_file, "FILE", "The server's certificate chain, as PEM");
   command.text("--tls-key", flags.key_file, "FILE", "Its private key, as PEM");
   command.text("--provider", program.options().overrides.provider, "NAME",
-               "For clusters made through the API: local (the default)");
+               "For clusters made through the API: local (the default) or gce");
   command.read_each("--allow-project", "ID", "A cloud project that editors may use; repeatable",
                     [&flags](const std::string& id) { flags.allowed_projects.push_back(id); });
   command.read_each("--allow-service-account", "EMAIL", "One that editors may give to machines; repeatable",

@@ -20,8 +20,11 @@ struct Guarded {
   Call reading() const {
     const std::string version = std::to_string(kPolicyVersion);
     if (api == Api::kResourceManager)
-      return {.api = api, .path = path + ":getIamPolicy", .body = {{"options", {{"requestedPolicyVersion", kPolicyVersion}}}}};
-    if (api == Api::kIam) return {.api = api, .path = path + ":getIamPolicy", .query = {{"options.requestedPolicyVersion", version}}};
+      return {.api = api,
+              .path = path + ":getIamPolicy",
+              .body = {{"options", {{"requestedPolicyVersion", kPolicyVersion}}}}};
+    if (api == Api::kIam)
+      return {.api = api, .path = path + ":getIamPolicy", .query = {{"options.requestedPolicyVersion", version}}};
     return {.api = api,
             .method = "GET",
             .path = path + (api == Api::kStorage ? "/iam" : "/getIamPolicy"),
@@ -30,7 +33,8 @@ struct Guarded {
 
   Call writing(const Json& policy) const {
     if (api == Api::kStorage) return {.api = api, .method = "PUT", .path = path + "/iam", .body = policy};
-    return {.api = api, .path = path + (api == Api::kCompute ? "/" : ":") + "setIamPolicy", .body = {{"policy", policy}}};
+    return {
+        .api = api, .path = path + (api == Api::kCompute ? "/" : ":") + "setIamPolicy", .body = {{"policy", policy}}};
   }
 };
 
@@ -48,7 +52,8 @@ void edit_policy(Project& project, const Guarded& resource, const std::function<
       const bool unknown = error.kind() == ErrorKind::kInvalid &&
                            std::string_view(error.what()).find("does not exist") != std::string_view::npos;
       if ((raced || unknown) && Clock::now() < began + 2min) return false;
-      throw Error(error.kind(), fmt::format("cannot change the roles on {}: {}", resource.path, error.what()), error.hint());
+      throw Error(error.kind(), fmt::format("cannot change the roles on {}: {}", resource.path, error.what()),
+                  error.hint());
     }
   });
 }
@@ -158,7 +163,8 @@ void grant_roles(Project& project, const Report& report) {
   };
   Tasks tasks;
   if (!project.cloud().service_accounts().empty())
-    tasks.emplace_back([&] { edit_policy(project, {Api::kResourceManager, "projects/" + project.id()}, add_all, report); });
+    tasks.emplace_back(
+        [&] { edit_policy(project, {Api::kResourceManager, "projects/" + project.id()}, add_all, report); });
 
   // Between two things that were there before, roles are their owner's business.
   const Ids own = own_emails(project);
@@ -197,7 +203,8 @@ void revoke_roles(Project& project, const Strings& emails, const Report& report)
   resources.insert({"", {Api::kResourceManager, "projects/" + project.id()}});
   for (const resolved::Storage& storage : project.cluster().storage()) {
     const std::string bucket = "b/" + split(storage.resource(), '/').front();
-    if (storage.kind() == resolved::Storage::BUCKET && storage.existing()) resources.insert({bucket, {Api::kStorage, bucket}});
+    if (storage.kind() == resolved::Storage::BUCKET && storage.existing())
+      resources.insert({bucket, {Api::kStorage, bucket}});
   }
   Tasks tasks;
   for (const auto& entry : resources) tasks.emplace_back([&] { revoke(project, entry.second, members, report); });

@@ -32,7 +32,8 @@ void require_changeable(const model::NetworkResource& was, const model::NetworkR
                "the description and options of the network " + name);
   for (const model::Subnetwork& old : was.config().new_network().subnetworks()) {
     for (const model::Subnetwork& now : is.config().new_network().subnetworks())
-      require_same(old.name() != now.name() || old.region() != now.region() || same_message(old, now), "the subnetwork " + old.name());
+      require_same(old.name() != now.name() || old.region() != now.region() || same_message(old, now),
+                   "the subnetwork " + old.name());
   }
   for (const model::PrivateServiceAccess& old : was.private_service_access()) {
     for (const model::PrivateServiceAccess& now : is.private_service_access())
@@ -74,7 +75,8 @@ std::string network_text(const model::NetworkResource& network) {
   Strings parts{network.config().has_new_network() ? "new" : "existing"};
   if (!config.options().network_profile().empty()) parts.emplace_back("for RDMA");
   if (config.subnetworks_size() > 0)
-    parts.push_back(config.subnetworks_size() == 1 ? config.subnetworks(0).ip_range() : counted(config.subnetworks_size(), "subnetwork"));
+    parts.push_back(config.subnetworks_size() == 1 ? config.subnetworks(0).ip_range()
+                                                   : counted(config.subnetworks_size(), "subnetwork"));
   if (!network.firewall_rules().empty()) parts.push_back(counted(network.firewall_rules_size(), "firewall rule"));
   if (config.options().cloud_nat()) parts.emplace_back("Cloud NAT");
   if (!network.private_service_access().empty()) parts.emplace_back("private service access");
@@ -90,14 +92,19 @@ class Comparison {
     compare("network", networks_of(before_), networks_of(after_), network_text, require_changeable);
     compare("service account", named(before_.cloud().service_accounts(), &model::NewServiceAccount::account_id),
             named(after_.cloud().service_accounts(), &model::NewServiceAccount::account_id),
-            [](const model::NewServiceAccount& account) { return replace_all(join(account.project_roles(), ", "), "roles/", ""); });
-    compare("image", named(before_.cloud().images(), &model::ImageBuild::name), named(after_.cloud().images(), &model::ImageBuild::name),
-            [](const model::ImageBuild& image) { return fmt::format("built once, from {}", last_name(image.source_image())); });
+            [](const model::NewServiceAccount& account) {
+              return replace_all(join(account.project_roles(), ", "), "roles/", "");
+            });
+    compare("image", named(before_.cloud().images(), &model::ImageBuild::name),
+            named(after_.cloud().images(), &model::ImageBuild::name), [](const model::ImageBuild& image) {
+              return fmt::format("built once, from {}", last_name(image.source_image()));
+            });
     for (const std::string& service : after_.cloud().services()) {
       if (std::ranges::count(before_.cloud().services(), service) == 0) add(Change::ADD, "API", service, "enabled");
     }
     for (const std::string& id : keys_of(after_.cloud().storage())) {
-      if (before_.cloud().storage().contains(id)) compare_storage(id, before_.cloud().storage().at(id), after_.cloud().storage().at(id));
+      if (before_.cloud().storage().contains(id))
+        compare_storage(id, before_.cloud().storage().at(id), after_.cloud().storage().at(id));
     }
     return std::move(changes_);
   }
@@ -138,7 +145,9 @@ class Comparison {
       add(old == was.end() ? Change::ADD : Change::CHANGE, kind, name, describe(thing));
     }
     for (const auto& [name, thing] : was) {
-      if (!is.contains(name)) add(Change::REMOVE, kind, name, describe(thing).starts_with("existing") ? "no longer used" : "once no machine uses it");
+      if (!is.contains(name))
+        add(Change::REMOVE, kind, name,
+            describe(thing).starts_with("existing") ? "no longer used" : "once no machine uses it");
     }
   }
 
@@ -150,7 +159,8 @@ class Comparison {
     require_same(before_.controller().zone() == after_.controller().zone(), "the controller's zone");
     require_same(subnetwork(before_) == subnetwork(after_), "the controller's subnetwork");
     require_same(same_message(before_.cloud().state_disk(), after_.cloud().state_disk()),
-                 fmt::format("the controller's stateDisk ({} GB {})", before_.cloud().state_disk().size_gb(), before_.cloud().state_disk().type()));
+                 fmt::format("the controller's stateDisk ({} GB {})", before_.cloud().state_disk().size_gb(),
+                             before_.cloud().state_disk().type()));
     if (replaces_controller(before_, after_)) {
       add(Change::REBUILD, "controller", controller_name(after_),
           "gets a new machine; its state stays, and Slurm and its shares pause for some minutes");
@@ -158,7 +168,8 @@ class Comparison {
   }
 
   void compare_storage(const std::string& id, model::StorageResource was, model::StorageResource is) {
-    require_same(same_message(fixed_part(was), fixed_part(is)), "the network, tier, location and kind of the storage " + id);
+    require_same(same_message(fixed_part(was), fixed_part(is)),
+                 "the network, tier, location and kind of the storage " + id);
     was.clear_deletion_protection();
     is.clear_deletion_protection();
     if (!same_message(was, is)) add(Change::CHANGE, "storage", id, "new settings; its files stay");
@@ -171,6 +182,8 @@ class Comparison {
 
 }  // namespace
 
-std::vector<Change> cloud_changes(const resolved::Cluster& before, const resolved::Cluster& after) { return Comparison(before, after).run(); }
+std::vector<Change> cloud_changes(const resolved::Cluster& before, const resolved::Cluster& after) {
+  return Comparison(before, after).run();
+}
 
 }  // namespace hostler::gce

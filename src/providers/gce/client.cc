@@ -176,7 +176,9 @@ void Client::upload(const std::string& bucket, const std::string& object, std::s
   parts_->exchange(Api::kStorageUpload, "b/" + bucket + "/o", request, kUploadTime);
 }
 
-void Client::log_in() { parts_->insist([&] { return parts_->credentials.token(); }); }
+void Client::log_in() {
+  parts_->insist([&] { return parts_->credentials.token(); });
+}
 
 std::string Client::account() { return parts_->credentials.account(); }
 

@@ -34,11 +34,13 @@ bool replaces_controller(const resolved::Cluster& before, const resolved::Cluste
 }
 
 std::string Controller::path() const {
-  return zonal_path(project_.id(), project_.cluster().controller().zone(), "instances", controller_name(project_.cluster()));
+  return zonal_path(project_.id(), project_.cluster().controller().zone(), "instances",
+                    controller_name(project_.cluster()));
 }
 
 std::string Controller::state_disk_path() const {
-  return zonal_path(project_.id(), project_.cluster().controller().zone(), "disks", state_disk_name(project_.cluster().name()));
+  return zonal_path(project_.id(), project_.cluster().controller().zone(), "disks",
+                    state_disk_name(project_.cluster().name()));
 }
 
 std::string Controller::address_path() const {
@@ -83,7 +85,8 @@ Json Controller::request(const resolved::Cluster& cluster, const Report& report)
   resolved::Cluster placed = cluster;
   if (!address_path().empty()) {
     auto& interface = *placed.mutable_controller()->mutable_cloud()->mutable_options()->mutable_network_interfaces(0);
-    interface.set_network_ip(ensure_internal_address(project_, controller_name(cluster), interface.subnetwork(), report));
+    interface.set_network_ip(
+        ensure_internal_address(project_, controller_name(cluster), interface.subnetwork(), report));
   }
   Json body = described_instance(placed, boot_script(cluster, cluster.controller(), rpc::CONTROLLER, key));
   // With the key, so that a director which has lost its own gets a controller that it can reach.
@@ -112,8 +115,9 @@ void Controller::bring_up(const resolved::Cluster& cluster, const Report& report
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kFailed) throw;
     throw Error(error.kind(), fmt::format("{}: {}", controller_name(cluster), error.what()),
-                error.hint().empty() ? fmt::format("See `hostler logs {}`. Mend the cause and deploy again.", cluster.name())
-                                     : error.hint());
+                error.hint().empty()
+                    ? fmt::format("See `hostler logs {}`. Mend the cause and deploy again.", cluster.name())
+                    : error.hint());
   }
 }
 
@@ -153,10 +157,13 @@ Json Controller::look_up() {
   if (!key) {
     const bool starts = status == "RUNNING" || status == "PROVISIONING" || status == "STAGING";
     throw Error(ErrorKind::kWrongState,
-                fmt::format("the controller {}", !instance ? "has no machine" : starts ? "is starting" : "has stopped"),
+                fmt::format("the controller {}", !instance ? "has no machine"
+                                                 : starts  ? "is starting"
+                                                           : "has stopped"),
                 starts ? "" : "Deploy the cluster's file again to bring it back.");
   }
-  Json known{{"hostKey", *key}, {"address", (*instance)["networkInterfaces"].item(0)["accessConfigs"].item(0)["natIP"]}};
+  Json known{{"hostKey", *key},
+             {"address", (*instance)["networkInterfaces"].item(0)["accessConfigs"].item(0)["natIP"]}};
   const Json old = recall();
   if (known == old) return known;
   if (!old.is_null()) shell_to(old).close();
@@ -168,7 +175,8 @@ Json Controller::look_up() {
 RemoteShell Controller::shell_to(const Json& known) const {
   const std::string name = controller_name(project_.cluster());
   const std::string& address = known["address"].text();
-  SshTarget target = link_target(name, address.empty() ? name : address, known["hostKey"].text(), folder_ / "link", folder_);
+  SshTarget target =
+      link_target(name, address.empty() ? name : address, known["hostKey"].text(), folder_ / "link", folder_);
   if (address.empty()) {
     const std::string tunnel = fmt::format(
         "ProxyCommand=gcloud compute start-iap-tunnel {} 22 --listen-on-stdin --project {} --zone {} --verbosity=error",
@@ -205,7 +213,8 @@ void Controller::delete_share(const std::string& storage_id) {
   const RunResult result = with_shell([&](const RemoteShell& shell) {
     return shell.run_as_root({.script = "rm -rf -- " + shell_quote(folder), .timeout = 1h});
   });
-  if (!result.ok) throw Error(ErrorKind::kFailed, fmt::format("cannot delete {}: {}", folder, last_lines(result.err, 1)));
+  if (!result.ok)
+    throw Error(ErrorKind::kFailed, fmt::format("cannot delete {}: {}", folder, last_lines(result.err, 1)));
 }
 
 void Controller::forget() {

@@ -23,7 +23,8 @@ constexpr size_t kLargestKeyFile = 1 << 20;
 
 std::optional<fs::path> key_file(const Caller& caller) {
   if (const auto given = caller.variable("GOOGLE_APPLICATION_CREDENTIALS")) return *given;
-  const fs::path folder = caller.variable("CLOUDSDK_CONFIG").value_or(caller.variable("HOME").value_or("") + "/.config/gcloud");
+  const fs::path folder =
+      caller.variable("CLOUDSDK_CONFIG").value_or(caller.variable("HOME").value_or("") + "/.config/gcloud");
   const fs::path path = folder / "application_default_credentials.json";
   return fs::exists(path) ? std::optional(path) : std::nullopt;
 }
@@ -73,7 +74,8 @@ std::string make_assertion(const Json& key, const std::string& audience, int64_t
 }
 
 Json Credentials::read_key_file() const {
-  const std::optional<fs::path> path = options_.identity == Identity::kMachine ? std::nullopt : key_file(options_.caller);
+  const std::optional<fs::path> path =
+      options_.identity == Identity::kMachine ? std::nullopt : key_file(options_.caller);
   if (!path) return {};
   Json key;
   try {

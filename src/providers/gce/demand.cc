@@ -16,7 +16,9 @@ using Group = resolved::MachineGroup;
 
 std::string disk_metric(const std::string& type) {
   if (type == "pd-standard") return "DISKS_TOTAL_GB";
-  return type == "hyperdisk-balanced" ? "HDB_TOTAL_GB" : type == "pd-ssd" || type == "pd-balanced" ? "SSD_TOTAL_GB" : "";
+  return type == "hyperdisk-balanced"                ? "HDB_TOTAL_GB"
+         : type == "pd-ssd" || type == "pd-balanced" ? "SSD_TOTAL_GB"
+                                                     : "";
 }
 
 std::string cpu_metric(const std::string& type) {
@@ -42,14 +44,17 @@ void add_group(const Group& group, Demand& demand) {
   add(region, "INSTANCES", 1, count);
   add(region, "IN_USE_ADDRESSES", cloud.options().network_interfaces(0).public_ip() ? 1 : 0, count);
   add(region, disk_metric(cloud.boot_disk().type()), cloud.boot_disk().size_gb(), count);
-  for (const model::Disk& disk : cloud.options().additional_disks()) add(region, disk_metric(disk.type()), disk.size_gb(), count);
+  for (const model::Disk& disk : cloud.options().additional_disks())
+    add(region, disk_metric(disk.type()), disk.size_gb(), count);
 
   // A reservation has taken its quota already.
   const resolved::Offer first = group.offers().empty() ? resolved::Offer() : group.offers(0);
-  if (first.provisioning_model() == resolved::RESERVATION_BOUND || !cloud.placement().future_reservation().empty()) return;
+  if (first.provisioning_model() == resolved::RESERVATION_BOUND || !cloud.placement().future_reservation().empty())
+    return;
   const Amount bought{group.offers_size() > 1 ? 0 : count.least,
                       first.has_max_nodes() ? std::min<int64_t>(all, first.max_nodes()) : all};
-  const bool preemptible = first.provisioning_model() == resolved::SPOT || first.provisioning_model() == resolved::FLEX_START;
+  const bool preemptible =
+      first.provisioning_model() == resolved::SPOT || first.provisioning_model() == resolved::FLEX_START;
   const std::string prefix = preemptible ? "PREEMPTIBLE_" : "";
   // All its vCPUs count, however few of them Slurm is given.
   const int cpus = shape_of(group.machine_type()).cpus();
@@ -76,7 +81,8 @@ std::string way_of(const resolved::Offer& offer) {
 std::string machine_text(const Group& group) {
   const resolved::CloudInstance& cloud = group.cloud();
   Strings parts;
-  if (!cloud.attached_gpu_type().empty()) parts.push_back(fmt::format("{} {}", group.shape().gpu_count(), cloud.attached_gpu_type()));
+  if (!cloud.attached_gpu_type().empty())
+    parts.push_back(fmt::format("{} {}", group.shape().gpu_count(), cloud.attached_gpu_type()));
   const auto add_disk = [&](int64_t size, const std::string& type) {
     parts.push_back(size > 0 ? fmt::format("{} GB {}", size, type) : type);
   };
@@ -95,7 +101,8 @@ std::string group_item(const Group& group) {
   Strings counts;
   if (group.static_count() > 0 || group.dynamic_count() == 0) counts.push_back(std::to_string(group.static_count()));
   if (group.dynamic_count() > 0)
-    counts.push_back(fmt::format("up to {}{} while jobs need them,", group.dynamic_count(), counts.empty() ? "" : " more"));
+    counts.push_back(
+        fmt::format("up to {}{} while jobs need them,", group.dynamic_count(), counts.empty() ? "" : " more"));
   return fmt::format("{}: {} {}, {}", group.id(), join(counts, " and "), machine_text(group),
                      ways.empty() ? "on demand" : join(ways, ", then "));
 }
@@ -116,10 +123,12 @@ void add_storage_items(const resolved::Cluster& cluster, Strings& items) {
       items.push_back(fmt::format("storage {}: Managed Lustre, {} GiB", id, config.new_lustre().capacity_gb()));
     } else if (config.has_new_bucket()) {
       const int caches = config.new_bucket().options().cache_zones_size();
-      items.push_back(fmt::format("storage {}: a bucket{}, by use", id, caches > 0 ? " with " + counted(caches, "cache") : ""));
+      items.push_back(
+          fmt::format("storage {}: a bucket{}, by use", id, caches > 0 ? " with " + counted(caches, "cache") : ""));
     } else if (config.has_new_nfs_server() && servers.insert(server.server()).second) {
       items.push_back(fmt::format("storage {}: an NFS server, {}, and {} GB {} for its files", id,
-                                  machine_text(nfs_server_group(cluster, resource)), server.disk_size_gb(), server.disk_type()));
+                                  machine_text(nfs_server_group(cluster, resource)), server.disk_size_gb(),
+                                  server.disk_type()));
     }
   }
 }
@@ -135,7 +144,8 @@ Demand demand_of(const resolved::Cluster& cluster) {
     demand[scope][metric].most += count;
   };
   for (const Group* group : machine_groups(cluster)) add_group(*group, demand);
-  add(std::string(region_of(cluster.controller().zone())), disk_metric(cloud.state_disk().type()), cloud.state_disk().size_gb());
+  add(std::string(region_of(cluster.controller().zone())), disk_metric(cloud.state_disk().type()),
+      cloud.state_disk().size_gb());
   for (const auto& [id, network] : cloud.networks()) {
     add("", "NETWORKS", network.config().has_new_network() ? 1 : 0);
     add("", "SUBNETWORKS", network.config().new_network().subnetworks_size());
@@ -155,7 +165,8 @@ Strings billed_items(const resolved::Cluster& cluster) {
   const resolved::Cloud& cloud = cluster.cloud();
   Strings items;
   for (const Group* group : machine_groups(cluster)) items.push_back(group_item(*group));
-  items.insert(items.begin() + 1, fmt::format("the controller's state: {} GB {}", cloud.state_disk().size_gb(), cloud.state_disk().type()));
+  items.insert(items.begin() + 1, fmt::format("the controller's state: {} GB {}", cloud.state_disk().size_gb(),
+                                              cloud.state_disk().type()));
   add_storage_items(cluster, items);
   for (const std::string& id : keys_of(cloud.images())) {
     items.push_back(fmt::format("image {}: its storage, and {} while it is built", id,

@@ -24,7 +24,9 @@ namespace {
 
 constexpr int kQuickTries = 3;
 
-fs::path folder_of(const resolved::Cluster& cluster, const ProviderSite& site) { return site.home / "gce" / cluster.uid(); }
+fs::path folder_of(const resolved::Cluster& cluster, const ProviderSite& site) {
+  return site.home / "gce" / cluster.uid();
+}
 
 bool has_references(const google::protobuf::Message& message) { return !references_in(to_json(message)).empty(); }
 
@@ -32,7 +34,8 @@ std::string image_step(const model::ImageBuild& image) { return "image/" + image
 
 // What is still in use goes with a later deploy, or with the cluster.
 void delete_if_possible(Project& project, const std::vector<Resource>& surplus, const Report& report) {
-  for (const std::string& cause : delete_resources(project, surplus, report)) log("{}: left for later: {}", project.cluster().name(), cause);
+  for (const std::string& cause : delete_resources(project, surplus, report))
+    log("{}: left for later: {}", project.cluster().name(), cause);
 }
 
 }  // namespace
@@ -60,22 +63,29 @@ void GceProvider::add_network_steps(std::vector<Step>& steps) {
     const model::NetworkResource& network = project_.cloud().networks().at(id);
     const std::string name(last_name(network.network().network().empty() ? id : network.network().network()));
     const auto add = [&](const char* kind, const char* title, const std::string& after, auto make) {
-      steps.push_back({step_of(kind, id), title + name, {"services", after}, [this, &network, make](const Report& report) { make(project_, network, report); }});
+      steps.push_back(
+          {step_of(kind, id), title + name, {"services", after}, [this, &network, make](const Report& report) {
+             make(project_, network, report);
+           }});
     };
     const bool is_new = network.config().has_new_network();
     if (is_new) add("vpc", "Network ", "", make_network);
-    if (is_new || step_of("network", id) == "network") add("network", "Subnetworks of ", step_of("vpc", id), make_subnetworks);
+    if (is_new || step_of("network", id) == "network")
+      add("network", "Subnetworks of ", step_of("vpc", id), make_subnetworks);
     if (!network.firewall_rules().empty() || network.config().new_network().options().cloud_router())
-      add("firewall", network.config().new_network().options().cloud_nat() ? "Firewall and NAT of " : "Firewall of ", step_of("vpc", id), make_firewall_and_nat);
+      add("firewall", network.config().new_network().options().cloud_nat() ? "Firewall and NAT of " : "Firewall of ",
+          step_of("vpc", id), make_firewall_and_nat);
     // Google chooses a range that is free, so the subnetworks must have theirs by then. So it is with Filestore.
-    if (!network.private_service_access().empty()) add("access", "Service access of ", step_of("network", id), make_service_access);
+    if (!network.private_service_access().empty())
+      add("access", "Service access of ", step_of("network", id), make_service_access);
   }
 }
 
 Strings GceProvider::steps_before(const resolved::MachineGroup& group, bool references) const {
   Strings after{"services", "roles"};
   for (const model::NetworkInterface& interface : group.cloud().options().network_interfaces())
-    after.insert(after.end(), {step_of("network", interface.network_id()), step_of("firewall", interface.network_id())});
+    after.insert(after.end(),
+                 {step_of("network", interface.network_id()), step_of("firewall", interface.network_id())});
   for (const auto& [id, image] : project_.cloud().images()) {
     const std::string_view wanted = last_name(group.cloud().boot_disk().image());
     if (wanted == image.name() || wanted == image.family()) after.push_back(image_step(image));
@@ -90,7 +100,10 @@ void GceProvider::add_storage_steps(std::vector<Step>& steps) {
   std::map<std::string, std::string> server_steps;
   for (int index = 0; index < project_.cluster().storage_size(); ++index) {
     const resolved::Storage& storage = project_.cluster().storage(index);
-    Step step{"storage/" + storage.id(), "Storage " + storage.id(), {"services"}, [this, storage, index](const Report& report) {
+    Step step{"storage/" + storage.id(),
+              "Storage " + storage.id(),
+              {"services"},
+              [this, storage, index](const Report& report) {
                 resolved::Storage found = storage;
                 provide_storage(project_, found, report);
                 const std::lock_guard held(mutex_);
@@ -116,7 +129,8 @@ void GceProvider::add_storage_steps(std::vector<Step>& steps) {
 void GceProvider::add_image_steps(std::vector<Step>& steps) {
   for (const std::string& id : keys_of(project_.cloud().images())) {
     const model::ImageBuild& image = project_.cloud().images().at(id);
-    steps.push_back({image_step(image), "Image " + id, steps_before(builder_group(project_.cluster(), image), has_references(image)),
+    steps.push_back({image_step(image), "Image " + id,
+                     steps_before(builder_group(project_.cluster(), image), has_references(image)),
                      [this, &image](const Report& report) { build_image(project_, completed(), image, report); }});
   }
 }
@@ -127,13 +141,18 @@ std::vector<Step> GceProvider::steps(const StewardCalls& steward) {
   if (!project_.cloud().services().empty())
     steps.push_back({"services", "APIs", {}, [this](const Report& report) { enable_services(report); }});
   add_network_steps(steps);
-  steps.push_back({"accounts", "Service accounts", {"services"}, [this](const Report& report) { make_accounts(project_, report); }});
+  steps.push_back({"accounts", "Service accounts", {"services"}, [this](const Report& report) {
+                     make_accounts(project_, report);
+                   }});
   steps.push_back({"program", "Program", {"services"}, [this](const Report& report) { deliver_programs(report); }});
   steps.push_back({"roles", "Roles", {"accounts"}, [this](const Report& report) { grant_roles(project_, report); }});
-  steps.push_back({"program-access", "Access to the program", {"accounts", "program"}, [this, &cluster](const Report& report) {
-                     grant_on_bucket(project_, cluster_bucket(cluster.name(), cluster.uid()), "roles/storage.objectViewer", false, report);
-                   }});
-  steps.push_back({"state", "State disk", {"services"}, [this](const Report& report) { controller_.make_state_disk(report); }});
+  steps.push_back(
+      {"program-access", "Access to the program", {"accounts", "program"}, [this, &cluster](const Report& report) {
+         grant_on_bucket(project_, cluster_bucket(cluster.name(), cluster.uid()), "roles/storage.objectViewer", false,
+                         report);
+       }});
+  steps.push_back(
+      {"state", "State disk", {"services"}, [this](const Report& report) { controller_.make_state_disk(report); }});
   add_storage_steps(steps);
   add_image_steps(steps);
 
@@ -148,7 +167,9 @@ std::vector<Step> GceProvider::steps(const StewardCalls& steward) {
   for (const Step& step : steps) hand_over.after.push_back(step.id);
   steps.push_back(std::move(hand_over));
   if (cluster.generation() > 1) {
-    steps.push_back({"surplus", "Dropped resources", {kControllerStep}, [this, steward](const Report& report) { drop_surplus(steward, report); }});
+    steps.push_back({"surplus", "Dropped resources", {kControllerStep}, [this, steward](const Report& report) {
+                       drop_surplus(steward, report);
+                     }});
   }
   return steps;
 }
@@ -183,7 +204,8 @@ void GceProvider::find_subnet_ranges() {
   for (const resolved::MachineGroup* group : machine_groups(project_.cluster()))
     subnetworks.insert(group->cloud().options().network_interfaces(0).subnetwork());
   Ids ranges;
-  for (const std::string& path : subnetworks) ranges.insert(project_.client().get(Api::kCompute, path)["ipCidrRange"].text());
+  for (const std::string& path : subnetworks)
+    ranges.insert(project_.client().get(Api::kCompute, path)["ipCidrRange"].text());
   ranges.erase("");
   const std::lock_guard held(mutex_);
   completed_.mutable_cloud()->mutable_subnet_ranges()->Assign(ranges.begin(), ranges.end());
@@ -192,14 +214,16 @@ void GceProvider::find_subnet_ranges() {
 void GceProvider::drop_surplus(const StewardCalls& steward, const Report& report) {
   std::vector<Resource> surplus = surplus_resources(project_);
   // A rule that the file no longer has must not stay in force while jobs drain.
-  const auto rest = std::ranges::partition(surplus, [](const Resource& one) { return one.kind == Kind::kFirewall && one.json.has("sourceRanges"); });
+  const auto rest = std::ranges::partition(
+      surplus, [](const Resource& one) { return one.kind == Kind::kFirewall && one.json.has("sourceRanges"); });
   delete_if_possible(project_, {surplus.begin(), rest.begin()}, report);
   if (rest.empty()) return;
   wait_for("the nodes that use them", std::chrono::days(365), report, [&] {
     const rpc::ClusterStatus status = steward.status();
     const auto is_stuck = [](const rpc::Node& node) { return !node.dynamic() && node.state() == rpc::Node::FAILED; };
     if (!status.problem().empty() || std::ranges::any_of(status.nodes(), is_stuck)) return true;
-    return status.generation() == project_.cluster().generation() && std::ranges::none_of(status.nodes(), &rpc::Node::outdated);
+    return status.generation() == project_.cluster().generation() &&
+           std::ranges::none_of(status.nodes(), &rpc::Node::outdated);
   });
   delete_if_possible(project_, {rest.begin(), rest.end()}, report);
 }
@@ -221,9 +245,14 @@ void GceProvider::delete_storage(const resolved::Storage& storage) {
     files = take_inventory(project_, &project_.mark()).resources;
     std::erase_if(files, [&](const Resource& one) { return one.kind != Kind::kDisk || one.name() != disk; });
   } else if (const std::optional<Json> found = project_.client().find(address->api, address->path)) {
-    files.push_back({address->api == Api::kFile ? Kind::kFilestore : address->api == Api::kLustre ? Kind::kLustre : Kind::kBucket, *address, *found});
+    files.push_back({address->api == Api::kFile     ? Kind::kFilestore
+                     : address->api == Api::kLustre ? Kind::kLustre
+                                                    : Kind::kBucket,
+                     *address, *found});
   }
-  std::erase_if(files, [&](const Resource& one) { return planned.contains(one.address.path) || !project_.mark().is_on(one.json); });
+  std::erase_if(files, [&](const Resource& one) {
+    return planned.contains(one.address.path) || !project_.mark().is_on(one.json);
+  });
   if (const Strings causes = delete_resources(project_, files, quiet); !causes.empty())
     throw Error(ErrorKind::kFailed, "cannot delete the " + causes.front(), "Mend the cause and deploy again.");
   delete_if_possible(project_, doomed, quiet);
@@ -239,8 +268,10 @@ std::string GceProvider::storage_location(const resolved::Storage& storage) {
 Fd GceProvider::connect_ssh(const std::string& machine) {
   const resolved::Cluster& cluster = project_.cluster();
   if (machine == controller_name(cluster)) return link_.connect("127.0.0.1", layout::kSshPort);
-  const Json::Items found = glance_.client().list_aggregated(project_.id(), "instances", {{"filter", "name=" + machine}});
-  const auto instance = std::ranges::find_if(found, [&](const Json& one) { return one["name"].text() == machine && project_.mark().is_on(one); });
+  const Json::Items found =
+      glance_.client().list_aggregated(project_.id(), "instances", {{"filter", "name=" + machine}});
+  const auto instance = std::ranges::find_if(
+      found, [&](const Json& one) { return one["name"].text() == machine && project_.mark().is_on(one); });
   if (instance == found.end()) throw Error(ErrorKind::kTransient, machine + " has no instance");
   const Json& interface = (*instance)["networkInterfaces"].item(0);
   const std::string& outside = interface["accessConfigs"].item(0)["natIP"].text();
@@ -257,7 +288,9 @@ fs::path GceProvider::steward_socket() {
 
 std::string GceProvider::controller_console() { return serial_console(glance_.client(), controller_.path()); }
 
-std::vector<api::Finding> GceProvider::findings() { return project_.cluster().controller().has_cloud() ? check_project(project_.cluster()) : std::vector<api::Finding>(); }
+std::vector<api::Finding> GceProvider::findings() {
+  return project_.cluster().controller().has_cloud() ? check_project(project_.cluster()) : std::vector<api::Finding>();
+}
 
 Strings GceProvider::destroy(const DestroyRequest& request, const Report& report) {
   Strings notes = tear_down(project_, request.keep_storage, report);

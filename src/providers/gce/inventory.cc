@@ -47,7 +47,8 @@ constexpr std::array<Listing, 16> kListings{{
 Json::Items list_one(Project& project, const Listing& listing, const Mark* only) {
   Client& client = project.client();
   Query query;
-  if (only != nullptr && (listing.kind == Kind::kInstance || listing.kind == Kind::kDisk)) query["filter"] = only->filter();
+  if (only != nullptr && (listing.kind == Kind::kInstance || listing.kind == Kind::kDisk))
+    query["filter"] = only->filter();
   if (listing.aggregated) return client.list_aggregated(project.id(), listing.collection, query);
   if (listing.api == Api::kCompute) return client.list(listing.api, global_path(project.id(), listing.collection));
   if (listing.api == Api::kStorage) return client.list(listing.api, "b", {{"project", project.id()}});
@@ -122,7 +123,8 @@ std::vector<Resource> planned_resources(Project& project) {
   for (const auto& [id, network] : project.cloud().networks()) {
     const model::NewNetworkConfig& config = network.config().new_network();
     add(Kind::kNetwork, config.network());
-    for (const model::Subnetwork& subnetwork : config.subnetworks()) add(Kind::kSubnetwork, subnetwork_path(project, subnetwork));
+    for (const model::Subnetwork& subnetwork : config.subnetworks())
+      add(Kind::kSubnetwork, subnetwork_path(project, subnetwork));
     for (const model::FirewallRule& rule : network.firewall_rules())
       add(Kind::kFirewall, global_path(project.id(), "firewalls", rule.name()));
     for (const model::PrivateServiceAccess& access : network.private_service_access())
@@ -148,7 +150,8 @@ std::vector<Resource> planned_resources(Project& project) {
     const resolved::MachineGroup server = nfs_server_group(cluster, project.cloud().storage().at(storage.id()));
     add(Kind::kDisk, address->path);
     add(Kind::kInstance, zonal_path(project.id(), server.zone(), "instances", server.id()));
-    add(Kind::kAddress, internal_address_path(project, server.id(), server.cloud().options().network_interfaces(0).subnetwork()));
+    add(Kind::kAddress,
+        internal_address_path(project, server.id(), server.cloud().options().network_interfaces(0).subnetwork()));
   }
   return all;
 }

@@ -13,8 +13,8 @@ namespace {
 std::string location_of(const std::vector<Resource>& resources) {
   std::string location;
   for (const Resource& resource : resources) {
-    const std::string place = path_part(resource.address.path, "locations") + path_part(resource.address.path, "zones") +
-                              path_part(resource.address.path, "regions");
+    const std::string place = path_part(resource.address.path, "locations") +
+                              path_part(resource.address.path, "zones") + path_part(resource.address.path, "regions");
     const std::string region = region_of(place).empty() ? place : std::string(region_of(place));
     if (resource.role() == "state") return region;
     if (location.empty()) location = region;
@@ -52,7 +52,8 @@ api::Cluster view_of(const resolved::Cluster& bare, const Mark& mark, const std:
     google::protobuf::Timestamp made;
     const std::string time = resource.json["creationTimestamp"].text() + resource.json["createTime"].text() +
                              resource.json["timeCreated"].text();
-    if (google::protobuf::util::TimeUtil::FromString(time, &made) && (!view.has_create_time() || made < view.create_time()))
+    if (google::protobuf::util::TimeUtil::FromString(time, &made) &&
+        (!view.has_create_time() || made < view.create_time()))
       *view.mutable_create_time() = made;
   }
   return view;

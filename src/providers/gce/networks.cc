@@ -129,8 +129,8 @@ Strings router_paths(const Project& project, const model::NewNetworkConfig& netw
   Ids paths;
   for (const model::Subnetwork& subnetwork : network.subnetworks()) {
     if (!network.options().cloud_router()) break;
-    paths.insert(
-        regional_path(project.id(), subnetwork.region(), "routers", cloud_name(last_name(network.network()), "router")));
+    paths.insert(regional_path(project.id(), subnetwork.region(), "routers",
+                               cloud_name(last_name(network.network()), "router")));
   }
   return {paths.begin(), paths.end()};
 }
@@ -158,8 +158,8 @@ void make_subnetworks(Project& project, const model::NetworkResource& network, c
   Tasks tasks;
   for (const model::Subnetwork& subnetwork : config.subnetworks()) {
     tasks.emplace_back([&] {
-      project.ensure(subnetwork_path(project, subnetwork), subnetwork_body(project.mark(), config.network(), subnetwork),
-                     report);
+      project.ensure(subnetwork_path(project, subnetwork),
+                     subnetwork_body(project.mark(), config.network(), subnetwork), report);
     });
   }
   together(tasks);

@@ -19,14 +19,7 @@ namespace {
 constexpr const char* kNfsDevice = "hostler-exports";
 
 constexpr const char* kServeNfs = R"sh(
-if ! command -v exportfs >/dev/null; then
-  if command -v apt-get >/dev/null; then
-    apt-get update
-    DEBIAN_FRONTEND=noninteractive apt-get install -y nfs-kernel-server
-  else
-    dnf install -y nfs-utils
-  fi
-fi
+need exportfs nfs-kernel-server nfs-utils
 status=0
 blkid "$disk" >/dev/null || status=$?
 # Only 2 says that the disk is empty.
@@ -51,6 +44,13 @@ std::string reporting_script(const resolved::Cloud& cloud, const std::string& st
   return fmt::format(R"sh(#!/bin/bash
 export HOME=/root USER=root LC_ALL=C.UTF-8
 log=/var/log/hostler-setup.log
+# A program, and its package for apt and for dnf.
+need() {{
+  if command -v "$1" >/dev/null; then return; fi
+  if ! command -v apt-get >/dev/null; then dnf install -y "$3"; return; fi
+  apt-get update
+  DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 install -y "$2"
+}}
 (set -e
 {}
 ) 2>&1 | tee "$log"
@@ -58,12 +58,14 @@ if [ "${{PIPESTATUS[0]}}" = 0 ]; then outcome=ok; else outcome="failed: $(tail -
 sync
 curl -fsS --noproxy '*' --retry 5 -X PUT --data-binary "$outcome" -H 'Metadata-Flavor: Google' {}
 )sh",
-                     steps, shell_quote(Endpoints::of(cloud).metadata_url() + "instance/guest-attributes/hostler/outcome"));
+                     steps,
+                     shell_quote(Endpoints::of(cloud).metadata_url() + "instance/guest-attributes/hostler/outcome"));
 }
 
 std::string outcome_of(Project& project, const std::string& instance) {
   try {
-    const Json reply = project.client().get(Api::kCompute, instance + "/getGuestAttributes", {{"queryPath", "hostler/"}});
+    const Json reply =
+        project.client().get(Api::kCompute, instance + "/getGuestAttributes", {{"queryPath", "hostler/"}});
     for (const Json& item : reply["queryValue"]["items"].items()) {
       if (item["key"].text() == "outcome") return printable(item["value"].text());
     }
@@ -84,11 +86,13 @@ void await_outcome(Project& project, const std::string& instance, Duration limit
     });
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kFailed) throw;
-    outcome = fmt::format("has not ended after {}:\n{}", format_duration(limit / 1s), serial_console(project.client(), instance));
+    outcome = fmt::format("has not ended after {}:\n{}", format_duration(limit / 1s),
+                          serial_console(project.client(), instance));
   }
   if (outcome == "ok") return;
   project.client().remove(Api::kCompute, instance);
-  throw Error(ErrorKind::kFailed, fmt::format("the script of {} {}", name, outcome), "Mend the cause and deploy again.");
+  throw Error(ErrorKind::kFailed, fmt::format("the script of {} {}", name, outcome),
+              "Mend the cause and deploy again.");
 }
 
 std::string runner_steps(const model::Runner& runner, const resolved::Cluster& cluster) {
@@ -110,6 +114,21 @@ std::string runner_steps(const model::Runner& runner, const resolved::Cluster& c
   for (const auto word : absl::StrSplit(args, absl::ByAnyChar(" \t\r\n"), absl::SkipEmpty()))
     steps += " " + shell_quote(std::string(word));
   return steps + "\n";
+}
+
+std::string software_steps(const model::ImageBuild& image) {
+  const model::Software& software = image.software();
+  std::string steps;
+  if (!software.http_proxy().empty()) {
+    steps += fmt::format("export http_proxy={0} https_proxy={0} no_proxy={1}\n", shell_quote(software.http_proxy()),
+                         shell_quote(software.no_proxy()));
+  }
+  if (software.ansible() || std::ranges::count(image.runners(), model::Runner::ANSIBLE_LOCAL, &model::Runner::type) > 0)
+    steps += "need ansible-playbook ansible ansible-core\n";
+  if (const std::string& config = software.docker().daemon_config(); !config.empty())
+    steps += fmt::format("mkdir -p /etc/docker\nprintf %s {} >/etc/docker/daemon.json\n", shell_quote(config));
+  if (software.docker().enabled()) steps += "need dockerd docker.io docker-ce\n";
+  return steps;
 }
 
 Json nfs_disk_body(const Project& project, const model::StorageResource& storage, bool is_protected) {
@@ -141,7 +160,8 @@ std::string internal_address_path(const Project& project, const std::string& nam
 
 std::string ensure_internal_address(Project& project, const std::string& name, const std::string& subnetwork,
                                     const Report& report) {
-  const Json body{{"description", project.mark().description()}, {"addressType", "INTERNAL"}, {"subnetwork", subnetwork}};
+  const Json body{
+      {"description", project.mark().description()}, {"addressType", "INTERNAL"}, {"subnetwork", subnetwork}};
   return project.ensure(internal_address_path(project, name, subnetwork), body, report)["address"].text();
 }
 
@@ -179,7 +199,10 @@ std::string provide_nfs_server(Project& project, const std::string& name, const 
   model::NetworkInterface& interface = *group.mutable_cloud()->mutable_options()->mutable_network_interfaces(0);
   const std::string disk = nfs_disk_path(project.id(), server);
   together({[&] { ensure_disk(project, disk, nfs_disk_body(project, storage, is_protected), report); },
-            [&] { interface.set_network_ip(ensure_internal_address(project, server.server(), interface.subnetwork(), report)); }});
+            [&] {
+              interface.set_network_ip(
+                  ensure_internal_address(project, server.server(), interface.subnetwork(), report));
+            }});
 
   const std::string script =
       reporting_script(project.cloud(), fmt::format("disk=/dev/disk/by-id/google-{}\nfolders={}{}", kNfsDevice,
@@ -201,12 +224,20 @@ std::string builder_path(const Project& project, const model::ImageBuild& image)
 }
 
 std::string builder_script(const resolved::Cluster& cluster, const model::ImageBuild& image) {
-  std::string steps;
-  for (const model::Runner& runner : build_runners(image)) steps += runner_steps(runner, cluster);
+  std::string steps = software_steps(image);
+  if (!trim(image.startup_script()).empty()) {
+    model::Runner script;
+    script.set_type(model::Runner::SHELL);
+    script.set_destination("startup-script");
+    script.set_content(std::string(trim(image.startup_script())) + "\n");
+    steps += runner_steps(script, cluster);
+  }
+  for (const model::Runner& runner : image.runners()) steps += runner_steps(runner, cluster);
   return reporting_script(cluster.cloud(), steps + "rm -rf /var/tmp/hostler-runners");
 }
 
-void build_image(Project& project, const resolved::Cluster& cluster, const model::ImageBuild& image, const Report& report) {
+void build_image(Project& project, const resolved::Cluster& cluster, const model::ImageBuild& image,
+                 const Report& report) {
   const std::string path = global_path(project.id(), "images", image.name());
   const std::string builder = builder_path(project, image);
   const resolved::MachineGroup group = builder_group(cluster, image);

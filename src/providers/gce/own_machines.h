@@ -22,6 +22,7 @@ std::string builder_path(const Project& project, const model::ImageBuild& image)
 // `cluster` has the storage that its references name.
 std::string builder_script(const resolved::Cluster& cluster, const model::ImageBuild& image);
 // Unless it is there.
-void build_image(Project& project, const resolved::Cluster& cluster, const model::ImageBuild& image, const Report& report);
+void build_image(Project& project, const resolved::Cluster& cluster, const model::ImageBuild& image,
+                 const Report& report);
 
 }  // namespace hostler::gce

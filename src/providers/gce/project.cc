@@ -12,7 +12,9 @@ namespace {
 
 constexpr Duration kLongestCreation = 2h;
 
-const std::string& state_of(const Json& resource) { return resource[resource.has("state") ? "state" : "status"].text(); }
+const std::string& state_of(const Json& resource) {
+  return resource[resource.has("state") ? "state" : "status"].text();
+}
 
 }  // namespace
 

@@ -24,8 +24,10 @@ Strings check_reservation(Project& project, const Group& group, const resolved::
   const Json reservation = read_reservation(project.client(), offer.reservation());
   const std::string name = path_part(offer.reservation(), "reservations");
   if (const std::string type = machine_type_of(reservation); !type.empty() && type != group.machine_type()) {
-    throw Error(ErrorKind::kInvalid, fmt::format("{} holds {} machines, and the node set {} has {}", name, type, group.id(), group.machine_type()),
-                fmt::format("Set its machineType to {}, or name another reservation.", type));
+    throw Error(
+        ErrorKind::kInvalid,
+        fmt::format("{} holds {} machines, and the node set {} has {}", name, type, group.id(), group.machine_type()),
+        fmt::format("Set its machineType to {}, or name another reservation.", type));
   }
   if (!reservation["specificReservationRequired"].flag()) {
     throw Error(ErrorKind::kInvalid, fmt::format("{} is used automatically, and so cannot be asked for by name", name),
@@ -64,9 +66,11 @@ Strings check_trust(Project& project, const std::string& source) {
     return {fmt::format("The trusted-image policy could not be checked: {}", error.what())};
   }
   const auto lists = [&](const char* key) {
-    return std::ranges::any_of(policy[key].items(), [&](const Json& value) { return value.text().ends_with("projects/" + source); });
+    return std::ranges::any_of(policy[key].items(),
+                               [&](const Json& value) { return value.text().ends_with("projects/" + source); });
   };
-  const bool allowed = policy["allowedValues"].items().empty() ? policy["allValues"].text() != "DENY" : lists("allowedValues");
+  const bool allowed =
+      policy["allowedValues"].items().empty() ? policy["allValues"].text() != "DENY" : lists("allowedValues");
   if (allowed && !lists("deniedValues")) return {};
   throw Error(ErrorKind::kWrongState, fmt::format("the policy {} does not trust the images of {}", kConstraint, source),
               fmt::format("Ask for projects/{} to be added to it, or name a trusted image in bootDisk.image.", source));
@@ -96,19 +100,21 @@ Strings warn_of_main_subnetwork(Project& project, const Json& subnetwork, const 
   Strings warnings;
   try {
     Json::Items rules = in_network(project.client().list(Api::kCompute, global_path(host, "firewalls")));
-    for (const model::FirewallRule& rule : given.firewall_rules()) rules.push_back(firewall_body(project.mark(), network, rule));
+    for (const model::FirewallRule& rule : given.firewall_rules())
+      rules.push_back(firewall_body(project.mark(), network, rule));
     for (const auto& need : {std::pair{22, "SSH"}, std::pair{6817, "Slurm's traffic"}}) {
       if (std::ranges::any_of(rules, [&](const Json& rule) { return lets_in(rule, need.first); })) continue;
       warnings.push_back(fmt::format("No firewall rule of the network {} lets in {}; add one under its firewallRules.",
                                      last_name(network), need.second));
     }
     if (subnetwork["privateIpGoogleAccess"].flag()) return warnings;
-    const Json::Items routers = in_network(project.client().list(
-        Api::kCompute, regional_path(host, last_name(subnetwork["region"].text()), "routers")));
+    const Json::Items routers = in_network(
+        project.client().list(Api::kCompute, regional_path(host, last_name(subnetwork["region"].text()), "routers")));
     if (std::ranges::none_of(routers, [](const Json& router) { return router.has("nats"); })) {
-      warnings.push_back(fmt::format("The subnetwork {} has neither Private Google Access nor Cloud NAT, so a machine "
-                                     "without a public address cannot fetch hostler.",
-                                     subnetwork["name"].text()));
+      warnings.push_back(
+          fmt::format("The subnetwork {} has neither Private Google Access nor Cloud NAT, so a machine "
+                      "without a public address cannot fetch hostler.",
+                      subnetwork["name"].text()));
     }
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kDenied) throw;
@@ -117,11 +123,13 @@ Strings warn_of_main_subnetwork(Project& project, const Json& subnetwork, const 
 }
 
 Strings check_subnetwork(Project& project, const std::string& path, const model::NetworkResource& given, bool is_main) {
-  const Json found = require(project.client(), {Api::kCompute, path}, "there is no subnetwork " + path,
-                             fmt::format("`gcloud compute networks subnets list-usable --project {}` lists them.", project.id()));
+  const Json found =
+      require(project.client(), {Api::kCompute, path}, "there is no subnetwork " + path,
+              fmt::format("`gcloud compute networks subnets list-usable --project {}` lists them.", project.id()));
   const std::string& stated = given.network().network();
   if (const std::string real = resource_path(found["network"].text()); !stated.empty() && real != stated) {
-    throw Error(ErrorKind::kInvalid, fmt::format("{} is part of {}, not of {}", path, real, stated), "Correct one of the two.");
+    throw Error(ErrorKind::kInvalid, fmt::format("{} is part of {}, not of {}", path, real, stated),
+                "Correct one of the two.");
   }
   return is_main ? warn_of_main_subnetwork(project, found, given) : Strings();
 }
@@ -181,7 +189,8 @@ class Collector {
 
  private:
   void add(const char* kind, const std::string& subject, const std::function<Strings(Project&)>& look) {
-    if (known_.insert(kind + subject).second) checks.push_back({kind, subject, [&project = project_, look] { return look(project); }});
+    if (known_.insert(kind + subject).second)
+      checks.push_back({kind, subject, [&project = project_, look] { return look(project); }});
   }
 
   void add_offered(const char* collection, const char* command, const std::string& zone, const std::string& type) {
@@ -199,7 +208,8 @@ class Collector {
     for (const auto& [id, built] : project_.cloud().images()) {
       if (source == project_.id() && (last_name(image) == built.name() || last_name(image) == built.family())) return;
     }
-    add("image", fmt::format("{} for {}", image, architecture), [=](Project& project) { return check_image(project, image, architecture); });
+    add("image", fmt::format("{} for {}", image, architecture),
+        [=](Project& project) { return check_image(project, image, architecture); });
   }
 
   Project& project_;
@@ -210,8 +220,9 @@ class Collector {
 
 Json read_reservation(Client& client, const std::string& reservation) {
   const std::string path = reservation.substr(0, reservation.find("/reservationBlocks/"));
-  return require(client, {Api::kCompute, path}, "there is no reservation " + path,
-                 fmt::format("`gcloud compute reservations list --project {}` lists them.", path_part(path, "projects")));
+  return require(
+      client, {Api::kCompute, path}, "there is no reservation " + path,
+      fmt::format("`gcloud compute reservations list --project {}` lists them.", path_part(path, "projects")));
 }
 
 std::string machine_type_of(const Json& reservation) {
@@ -227,7 +238,8 @@ std::vector<Check> resource_checks(Project& project) {
     const auto resource = project.cloud().storage().find(storage.id());
     if (resource == project.cloud().storage().end()) continue;
     collector.add_storage(storage, resource->second);
-    if (resource->second.config().has_new_nfs_server()) collector.add_group(nfs_server_group(cluster, resource->second));
+    if (resource->second.config().has_new_nfs_server())
+      collector.add_group(nfs_server_group(cluster, resource->second));
   }
   return std::move(collector.checks);
 }

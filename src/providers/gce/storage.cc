@@ -64,16 +64,18 @@ Json ensure_instance(Project& project, const Address& address, const Json& body,
   return found;
 }
 
-void provide_filestore(Project& project, const model::StorageResource& resource, Storage& storage, const Report& report) {
+void provide_filestore(Project& project, const model::StorageResource& resource, Storage& storage,
+                       const Report& report) {
   const Address address{Api::kFile, storage.resource()};
   const Json instance =
       storage.existing()
           ? project.client().get(address.api, address.path)
-          : ensure_instance(project, address,
-                            filestore_body(project.mark(), resource,
-                                           network_path(project, project.cloud().networks().at(resource.network_id()))),
-                            {"description", "fileShares", "labels", "deletionProtectionEnabled", "deletionProtectionReason"},
-                            report);
+          : ensure_instance(
+                project, address,
+                filestore_body(project.mark(), resource,
+                               network_path(project, project.cloud().networks().at(resource.network_id()))),
+                {"description", "fileShares", "labels", "deletionProtectionEnabled", "deletionProtectionReason"},
+                report);
   storage.set_server_address(instance["networks"].item(0)["ipAddresses"].item(0).text());
   storage.set_source(fmt::format("{}:/{}", storage.server_address(), instance["fileShares"].item(0)["name"].text()));
   storage.set_mount_options(instance["protocol"].text() == "NFS_V4_1" ? "hard,vers=4.1" : "hard,vers=3");
@@ -164,7 +166,8 @@ std::optional<Address> address_of(const resolved::Cluster& cluster, const Storag
 Json filestore_body(const Mark& mark, const model::StorageResource& resource, const std::string& network) {
   using Config = model::NewFilestoreConfig;
   const Config& config = resource.config().new_filestore();
-  Json share{{"name", config.file_shares(0).file_share()}, {"capacityGb", int64_text(config.file_shares(0).capacity_gb())}};
+  Json share{{"name", config.file_shares(0).file_share()},
+             {"capacityGb", int64_text(config.file_shares(0).capacity_gb())}};
   for (const model::FilestoreOptions::Export& rule : config.options().exports()) {
     share.at("nfsExportOptions")
         .add({{"accessMode", if_set(rule.access_mode())},
@@ -208,7 +211,8 @@ Json bucket_body(const Mark& mark, const model::StorageResource& resource, const
              {{"uniformBucketLevelAccess", {{"enabled", !options.object_acls()}}},
               {"publicAccessPrevention", if_set(options.public_access_prevention())}}},
             {"labels", storage_labels(mark, resource)}};
-  if (config.storage_class() != 0) body.at("storageClass") = model::NewBucketConfig::StorageClass_Name(config.storage_class());
+  if (config.storage_class() != 0)
+    body.at("storageClass") = model::NewBucketConfig::StorageClass_Name(config.storage_class());
   if (config.has_autoclass()) body.at("autoclass").at("enabled") = config.autoclass().enabled();
   if (const auto last = config.autoclass().terminal_storage_class(); last != 0)
     body.at("autoclass").at("terminalStorageClass") = model::GcsAutoclassConfig::TerminalStorageClass_Name(last);
@@ -218,7 +222,8 @@ Json bucket_body(const Mark& mark, const model::StorageResource& resource, const
   if (!options.cache_zones().empty()) body.at("labels").at(kCachedLabel) = "true";
   if (options.has_soft_delete_seconds())
     body.at("softDeletePolicy").at("retentionDurationSeconds") = std::to_string(options.soft_delete_seconds());
-  if (options.retention_seconds() > 0) body.at("retentionPolicy").at("retentionPeriod") = int64_text(options.retention_seconds());
+  if (options.retention_seconds() > 0)
+    body.at("retentionPolicy").at("retentionPeriod") = int64_text(options.retention_seconds());
   for (const std::string& rule : options.lifecycle_rules()) body.at("lifecycle").at("rule").add(lifecycle_rule(rule));
   return with_revision(std::move(body));
 }
@@ -241,7 +246,8 @@ void make_cluster_bucket(Project& project, const Report& report) {
   // Without soft deletion nothing of it is billed once it has gone.
   ensure_bucket(project, cluster_bucket(project.mark().cluster, project.mark().uid),
                 {{"location", project.cloud().region()},
-                 {"iamConfiguration", {{"uniformBucketLevelAccess", {{"enabled", true}}}, {"publicAccessPrevention", "enforced"}}},
+                 {"iamConfiguration",
+                  {{"uniformBucketLevelAccess", {{"enabled", true}}}, {"publicAccessPrevention", "enforced"}}},
                  {"softDeletePolicy", {{"retentionDurationSeconds", "0"}}},
                  {"labels", project.mark().labels("program", Json::map(project.cloud().labels()))}},
                 false, report);
@@ -283,7 +289,8 @@ void delete_bucket(Project& project, const Json& bucket) {
   if (bucket["labels"].has(kCachedLabel)) {
     for (const Json& cache : client.list(Api::kStorage, path + "/anywhereCaches")) {
       if (lower(cache["state"].text()) == "disabled") continue;
-      client.send({.api = Api::kStorage, .path = fmt::format("{}/anywhereCaches/{}/disable", path, cache["anywhereCacheId"].text())});
+      client.send({.api = Api::kStorage,
+                   .path = fmt::format("{}/anywhereCaches/{}/disable", path, cache["anywhereCacheId"].text())});
     }
   }
   client.remove(Api::kStorage, path);

@@ -26,7 +26,9 @@ Endpoints endpoints_for(const resolved::Cluster* before) {
   return endpoints;
 }
 
-void append(std::vector<Check>& checks, const std::vector<Check>& more) { checks.insert(checks.end(), more.begin(), more.end()); }
+void append(std::vector<Check>& checks, const std::vector<Check>& more) {
+  checks.insert(checks.end(), more.begin(), more.end());
+}
 
 std::vector<Check> standing_checks(Project& project) {
   std::vector<Check> checks = access_checks(project);
@@ -36,24 +38,27 @@ std::vector<Check> standing_checks(Project& project) {
 
 bool on_path(const std::string& program) {
   const std::string path = current_caller().variable("PATH").value_or(kSystemPath);
-  return std::ranges::any_of(split_nonempty(path, ':'), [&](const fs::path& folder) { return access((folder / program).c_str(), X_OK) == 0; });
+  return std::ranges::any_of(split_nonempty(path, ':'),
+                             [&](const fs::path& folder) { return access((folder / program).c_str(), X_OK) == 0; });
 }
 
 }  // namespace
 
 std::set<std::string> architectures_of(const resolved::Cluster& cluster) {
   std::set<std::string> architectures;
-  for (const resolved::MachineGroup* group : machine_groups(cluster)) architectures.insert(group->shape().architecture());
+  for (const resolved::MachineGroup* group : machine_groups(cluster))
+    architectures.insert(group->shape().architecture());
   architectures.erase("");
   return architectures;
 }
 
 fs::path require_program(const std::string& architecture, const ProviderSite& site) {
   if (std::optional<fs::path> program = program_for(architecture, site)) return *program;
-  throw Error(ErrorKind::kFailed,
-              fmt::format("there is no hostler for its {0} machines: {1}/hostler-{0} is missing", architecture,
-                          own_program().parent_path().string()),
-              architecture == "arm64" ? "`make arm64` builds it." : "Build hostler on such a machine, and copy it there.");
+  throw Error(
+      ErrorKind::kFailed,
+      fmt::format("there is no hostler for its {0} machines: {1}/hostler-{0} is missing", architecture,
+                  own_program().parent_path().string()),
+      architecture == "arm64" ? "`make arm64` builds it." : "Build hostler on such a machine, and copy it there.");
 }
 
 model::Cluster with_reserved_types(const model::Cluster& spec, const resolved::Cluster* before) {
@@ -74,10 +79,12 @@ model::Cluster with_reserved_types(const model::Cluster& spec, const resolved::C
       // The survey reports this, together with all else that is wrong.
       if (error.kind() != ErrorKind::kNotFound && error.kind() != ErrorKind::kDenied) throw;
     }
-    for (const resolved::MachineGroup& old : (before != nullptr ? *before : resolved::Cluster::default_instance()).node_sets()) {
+    for (const resolved::MachineGroup& old :
+         (before != nullptr ? *before : resolved::Cluster::default_instance()).node_sets()) {
       if (type.empty() && old.id() == group.id()) type = old.machine_type();
     }
-    complete.mutable_compute_resources()->at(id).mutable_config()->mutable_new_reserved_instances()->set_machine_type(type);
+    complete.mutable_compute_resources()->at(id).mutable_config()->mutable_new_reserved_instances()->set_machine_type(
+        type);
   }
   return complete;
 }
@@ -85,9 +92,11 @@ model::Cluster with_reserved_types(const model::Cluster& spec, const resolved::C
 Survey survey(resolved::Cluster& wanted, const SurveyRequest& request, const ProviderSite& site) {
   const resolved::Cluster* before = request.before;
   endpoints_for(before).store_in(*wanted.mutable_cloud());
-  Survey found{.changes = cloud_changes(before != nullptr ? *before : resolved::Cluster(), wanted), .billed = billed_items(wanted)};
+  Survey found{.changes = cloud_changes(before != nullptr ? *before : resolved::Cluster(), wanted),
+               .billed = billed_items(wanted)};
   for (const api::Finding& tool : check_tools(wanted, site)) {
-    if (!tool.ok()) found.warnings.push_back(fmt::format("This cannot be deployed yet: {}. {}", tool.message(), tool.remedy()));
+    if (!tool.ok())
+      found.warnings.push_back(fmt::format("This cannot be deployed yet: {}. {}", tool.message(), tool.remedy()));
   }
 
   // What a running cluster has lost since must not keep it from being mended or shrunk.
@@ -110,19 +119,23 @@ Survey survey(resolved::Cluster& wanted, const SurveyRequest& request, const Pro
     if (passed_before.contains(verdict.kind + verdict.subject)) {
       found.warnings.push_back(fmt::format("{}: {}. {}", verdict.kind, verdict.fault->what(), remedy));
     } else {
-      faults.push_back(fmt::format("  {}: {}{}", verdict.kind, verdict.fault->what(), remedy.empty() ? "" : "\n    -> " + remedy));
+      faults.push_back(
+          fmt::format("  {}: {}{}", verdict.kind, verdict.fault->what(), remedy.empty() ? "" : "\n    -> " + remedy));
     }
   }
   if (faults.empty()) return found;
-  throw Error(ErrorKind::kWrongState, fmt::format("{} failed in the project {}, and nothing was changed:\n{}",
-                                                  counted(std::ssize(faults), "check"), wanted.project(), join(faults, "\n")));
+  throw Error(ErrorKind::kWrongState,
+              fmt::format("{} failed in the project {}, and nothing was changed:\n{}",
+                          counted(std::ssize(faults), "check"), wanted.project(), join(faults, "\n")));
 }
 
 std::vector<api::Finding> check_tools(const resolved::Cluster& cluster, const ProviderSite& site) {
   std::vector<api::Finding> findings;
   const auto need = [&](const char* program, const char* purpose, const char* remedy) {
     const bool there = on_path(program);
-    findings.push_back(make_finding(program, there, fmt::format("{} is {}, {}", program, there ? "installed" : "missing", purpose), there ? "" : remedy));
+    findings.push_back(make_finding(program, there,
+                                    fmt::format("{} is {}, {}", program, there ? "installed" : "missing", purpose),
+                                    there ? "" : remedy));
   };
   need("ssh", "to reach the controller", "Install openssh-client.");
   if (cluster.controller().has_cloud() && !has_public_address(cluster.controller())) {
@@ -150,7 +163,8 @@ std::vector<api::Finding> check_project(const resolved::Cluster& cluster) {
       if (verdict.fault) {
         findings.push_back(make_finding(verdict.kind, false, verdict.fault->what(), verdict.fault->hint()));
       } else {
-        findings.push_back(make_finding(verdict.kind, true, verdict.warnings.empty() ? verdict.subject : join(verdict.warnings, " ")));
+        findings.push_back(
+            make_finding(verdict.kind, true, verdict.warnings.empty() ? verdict.subject : join(verdict.warnings, " ")));
       }
     }
   } catch (const Error& error) {

@@ -31,7 +31,8 @@ int stage_of(Kind kind) {
 void cancel_resize_requests(Client& client, const std::string& group) {
   for (const Json& request : client.list(Api::kComputeBeta, group + "/resizeRequests")) {
     if (request["state"].text() != "ACCEPTED" && request["state"].text() != "CREATING") continue;
-    client.change({.api = Api::kComputeBeta, .path = fmt::format("{}/resizeRequests/{}/cancel", group, request["name"].text())});
+    client.change(
+        {.api = Api::kComputeBeta, .path = fmt::format("{}/resizeRequests/{}/cancel", group, request["name"].text())});
   }
 }
 
@@ -102,7 +103,8 @@ class Deletion {
   }
 
   void finish(const Resource& resource, const Json& operation) {
-    if (const auto failure = error_of_operation(project_.client().await(resource.address.api, operation))) throw Error(*failure);
+    if (const auto failure = error_of_operation(project_.client().await(resource.address.api, operation)))
+      throw Error(*failure);
   }
 
   Project& project_;
@@ -135,7 +137,8 @@ class Teardown {
       for (const std::string& path : left) {
         if (!deletion_.failures.contains(path)) gone_.insert(identity_of(path));
       }
-      if (!deletion_.failures.empty()) judge(Clock::now() > changed + kPatience || Clock::now() > began + kLongestDelete);
+      if (!deletion_.failures.empty())
+        judge(Clock::now() > changed + kPatience || Clock::now() > began + kLongestDelete);
     }
   }
 
@@ -208,7 +211,8 @@ class Teardown {
   // What it has already asked for must arrive before it can be deleted.
   void stop_steward() {
     std::vector<Resource> controllers = doomed_;
-    std::erase_if(controllers, [](const Resource& one) { return one.kind != Kind::kInstance || one.role() != "controller"; });
+    std::erase_if(controllers,
+                  [](const Resource& one) { return one.kind != Kind::kInstance || one.role() != "controller"; });
     if (controllers.empty()) return;
     deletion_.delete_all(controllers);
     if (!deletion_.failures.empty()) return;
@@ -216,7 +220,8 @@ class Teardown {
     const std::string& steward = controllers[0].json["serviceAccounts"].item(0)["email"].text();
     const auto deadline = Clock::now() + 3min;
     wait_for("the steward's last requests", 1h, report_, [&] {
-      const Json::Items operations = project_.client().list_aggregated(project_.id(), "operations", {{"filter", "status != DONE"}});
+      const Json::Items operations =
+          project_.client().list_aggregated(project_.id(), "operations", {{"filter", "status != DONE"}});
       return Clock::now() > deadline || std::ranges::none_of(operations, [&](const Json& operation) {
                return operation["user"].text() == steward && !is_done(operation) &&
                       lower(operation["operationType"].text()).ends_with("insert");
@@ -227,7 +232,8 @@ class Teardown {
   bool is_busy() const {
     return std::ranges::any_of(doomed_, [](const Resource& resource) {
       const std::string& state = resource.json["state"].text();
-      return state == "CREATING" || state == "DELETING" || state == "UPDATING" || resource.json["status"].text() == "PENDING";
+      return state == "CREATING" || state == "DELETING" || state == "UPDATING" ||
+             resource.json["status"].text() == "PENDING";
     });
   }
 
@@ -251,12 +257,12 @@ class Teardown {
       }
       causes.push_back(fmt::format("{}: it has {} that hostler did not make: {}", resource.title(),
                                    counted(std::ssize(rules), "firewall rule"), join(rules, ", ")));
-      remedies.insert(fmt::format("If they may go: gcloud compute firewall-rules delete {} --project {}", join(rules, " "), project_.id()));
+      remedies.insert(fmt::format("If they may go: gcloud compute firewall-rules delete {} --project {}",
+                                  join(rules, " "), project_.id()));
     }
     if (may_pass && !out_of_patience) return;
     remedies.erase("");
-    throw Error(ErrorKind::kWrongState,
-                "all is deleted but:\n" + indent(last_lines(join(causes, "\n"), 20), "  "),
+    throw Error(ErrorKind::kWrongState, "all is deleted but:\n" + indent(last_lines(join(causes, "\n"), 20), "  "),
                 fmt::format("{}{}Then run `hostler delete {}` again.", join(remedies, "\n"),
                             remedies.empty() ? "Remove what still uses it. " : "\n", project_.mark().cluster));
   }
@@ -264,14 +270,17 @@ class Teardown {
   Strings notes() const {
     Strings lines;
     for (const auto& [path, resource] : kept_) {
-      if (resource.holds_files()) lines.push_back(fmt::format("Kept, and still billed: the {} ({}).", resource.title(), path));
-      if (resource.kind == Kind::kNetwork) lines.push_back(fmt::format("Kept, because that storage needs it: the {}.", resource.title()));
+      if (resource.holds_files())
+        lines.push_back(fmt::format("Kept, and still billed: the {} ({}).", resource.title(), path));
+      if (resource.kind == Kind::kNetwork)
+        lines.push_back(fmt::format("Kept, because that storage needs it: the {}.", resource.title()));
     }
     if (!kept_.empty()) {
       lines.push_back(fmt::format("`hostler delete {} --provider gce --project {}` deletes what was kept.",
                                   project_.mark().uid, project_.id()));
     }
-    for (const auto& [kind, cause] : unseen_) lines.push_back(fmt::format("No {} could be looked for: {}", noun_of(kind), cause));
+    for (const auto& [kind, cause] : unseen_)
+      lines.push_back(fmt::format("No {} could be looked for: {}", noun_of(kind), cause));
     return lines;
   }
 
@@ -291,7 +300,9 @@ class Teardown {
 
 }  // namespace
 
-Strings tear_down(Project& project, bool keep_storage, const Report& report) { return Teardown(project, keep_storage, report).run(); }
+Strings tear_down(Project& project, bool keep_storage, const Report& report) {
+  return Teardown(project, keep_storage, report).run();
+}
 
 std::vector<Resource> surplus_resources(Project& project) {
   Ids planned;
