@@ -230,7 +230,9 @@ api::DeployReply Deployer::deploy_locked(const api::DeployRequest& request, cons
     require_no_new_script(before->spec(), request.cluster());
   ResolveOptions options{.owner = request.owner(), .skip_scripts = after.skip_scripts()};
   if (record) options.owner.set_login(before->resolved().owner().login());
-  const model::Cluster complete = complete_spec(request.cluster(), record ? &before->resolved() : nullptr);
+  const bool may_ask_cloud = !record || before->resolved().has_cloud();
+  const model::Cluster complete =
+      may_ask_cloud ? complete_spec(request.cluster(), record ? &before->resolved() : nullptr) : request.cluster();
   if (is_for_gce(complete)) require_valid(validate(complete));
   Resolution resolution = resolve(complete, options);
   *after.mutable_spec() = request.cluster();

@@ -158,8 +158,8 @@ TEST_F(ClusterFileTest, OneMistakeIsOneFault) {
 
 TEST_F(ClusterFileTest, FaultsComeTogetherInTheFilesOrder) {
   EXPECT_THAT(
-      faults("name: Lab\nnodeset:\n  - id: a\n    staticNodeCount: many\ndefaultPartition: man\n", {.provider = "gce"}),
-      ElementsAre(StartsWith("--provider: the gce provider"), StartsWith("f:1: name:"), StartsWith("f:2: nodeset:"),
+      faults("name: Lab\nnodeset:\n  - id: a\n    staticNodeCount: many\ndefaultPartition: man\n", {.provider = "aws"}),
+      ElementsAre(StartsWith("--provider: there is no provider"), StartsWith("f:1: name:"), StartsWith("f:2: nodeset:"),
                   StartsWith("f:3: nodeset[0].machineType:"), StartsWith("f:4: nodeset[0].staticNodeCount:"),
                   "f:5: defaultPartition: there is no partition \"man\"; did you mean \"main\"?"));
 

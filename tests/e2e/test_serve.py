@@ -206,12 +206,14 @@ def test_other_providers_are_for_admins_unless_on_the_allow_lists(server):
 
     def create(provider, project, account):
         nodes = google_node_set(serviceAccount={"email": f"{account}@cloud.example"})
-        return Location(editor, project).create("far", google_cluster(nodes, project=project, provider=provider))
+        # The label is a fault, so that a request which the policy lets pass ends before any cloud is asked.
+        cluster = google_cluster(nodes, project=project, provider=provider, labels={"hostler-uid": "mine"})
+        return Location(editor, project).create("far", cluster)
 
     assert "SSH" in create("hosts", "cloud", "nodes").refused("PERMISSION_DENIED")
     assert "--allow-project" in create("gce", "demo", "nodes").refused("PERMISSION_DENIED")
     assert "owner@cloud.example" in create("gce", "cloud", "owner").refused("PERMISSION_DENIED")
-    assert "not in this release" in create("gce", "cloud", "nodes").refused("INVALID_ARGUMENT")
+    assert "mark what a cluster owns" in create("gce", "cloud", "nodes").refused("INVALID_ARGUMENT")
 
 
 def test_editor_cannot_patch_the_network_in(server, lab):

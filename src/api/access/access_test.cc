@@ -38,6 +38,12 @@ TEST(Policy, OnlyAnAdminOfAllProjectsReachesTheDirectorsMachineOrCredentials) {
            {R"({"provider": "gce"})", "closed", "--allow-project"},
            {R"({"provider": "gce", "serviceAccounts": {"a": {}}})", "open", "grants roles"},
            {R"({"provider": "gce", "images": {"i": {"serviceAccountEmail": "root@open"}}})", "open", "root@open"},
+           {R"({"provider": "gce", "services": ["file.googleapis.com"]})", "open", "enables APIs"},
+           {R"({"provider": "gce", "storageResources": {"b": {"config": {"existingBucket": {"bucket": "x"}}}}})", "open",
+            "existing bucket"},
+           {R"({"provider": "gce", "controller": {"instanceOptions": {"networkInterfaces":
+                [{"subnetwork": "projects/closed/regions/r/subnetworks/s"}]}}})",
+            "open", "the network's project"},
            {with_account("gce", "root@open"), "open", "--allow-service-account"}}) {
     EXPECT_THAT([&] { use(token(EDITOR), spec, project); }, ThrowsMessage<Error>(HasSubstr(cause)));
     EXPECT_THROW(use(token(ADMIN, project), spec, project), Error);
