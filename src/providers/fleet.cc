@@ -1,8 +1,11 @@
 #include "providers/fleet.h"
 
 #include "base/machine_layout.h"
+#include "base/machine_settings.h"
+#include "providers/gce/gce_fleet.h"
 #include "providers/local/holder_client.h"
 #include "providers/local/network.h"
+#include "spec/cloud_names.h"
 
 namespace hostler {
 
@@ -28,7 +31,11 @@ void note_failure(Failures& failures, const Strings& names, const std::function<
   }
 }
 
-std::unique_ptr<Fleet> make_fleet() { return std::make_unique<local::HolderClient>(layout::kFleetSocket); }
+std::unique_ptr<Fleet> make_fleet() {
+  if (const auto settings = machine_settings(); settings && settings->provider() == kGceProvider)
+    return gce::make_gce_fleet(fs::path(layout::kState) / "steward");
+  return std::make_unique<local::HolderClient>(layout::kFleetSocket);
+}
 
 std::string machine_address(int number) { return local::sandbox_address(number); }
 
