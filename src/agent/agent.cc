@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "agent/accounts.h"
+#include "agent/hardware_watch.h"
 #include "agent/logs.h"
 #include "agent/machine/real_machine.h"
 #include "agent/ordered_files.h"
@@ -39,6 +40,8 @@ class Agent {
  public:
   explicit Agent(bool controller) : controller_(controller) {
     if (auto settings = machine_settings()) machine_.emplace(std::move(*settings));
+    if (const auto settings = machine_settings(); settings && settings->provider() == "hosts")
+      hardware_.emplace([this] { eventfd_write(wake_.get(), 1); });
     if (const auto saved = read_file_if_present(orders_file())) orders_.ParseFromString(*saved);
     daemons_ = daemons_of(orders_);
   }
@@ -96,6 +99,7 @@ class Agent {
   Duration advance(rpc::AgentReport& report) {
     take_new_orders();
     report.set_orders_version(orders_.version());
+    if (hardware_) hardware_->add_to(report);
     std::string failure;
     std::optional<StorageKeeper::Delay> storage;
     if (!orders_.version().empty()) {
@@ -152,6 +156,7 @@ class Agent {
   Fd wake_{checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "make an event")};
   std::mutex mutex_;
   std::optional<rpc::Orders> arrived_;
+  std::optional<HardwareWatch> hardware_;
 
   rpc::Orders orders_;
   std::string prepared_version_;

@@ -2,6 +2,7 @@
 
 #include "cli/client.h"
 #include "cli/output.h"
+#include "hardware/shape.h"
 #include "spec/machines.h"
 
 namespace hostler::cli {
@@ -38,11 +39,20 @@ std::string node_sets(const resolved::Cluster& cluster) {
   return table(rows);
 }
 
+std::string hosts(const resolved::Cluster& cluster) {
+  std::vector<Strings> rows{{"HOST", "REACHED AS", "ADDRESS", "ROLES", "HARDWARE"}};
+  for (const MachineSlot& slot : machine_slots(cluster)) {
+    rows.push_back({slot.name, slot.host->destination(), slot.host->address(), describe_roles(slot),
+                    describe_hardware(slot.shape())});
+  }
+  return table(rows);
+}
+
 std::string partitions(const resolved::Cluster& cluster) {
-  std::vector<Strings> rows{{"PARTITION", "NODE SETS"}};
+  std::vector<Strings> rows{{"PARTITION", is_of_hosts(cluster) ? "HOSTS" : "NODE SETS"}};
   for (const auto& partition : cluster.partitions()) {
     rows.push_back({partition.id() + (partition.id() == cluster.default_partition() ? " (default)" : ""),
-                    join(partition.node_set_ids(), ", ")});
+                    members_text(cluster, partition)});
   }
   return table(rows);
 }
@@ -64,8 +74,9 @@ std::string storage(const api::Cluster& cluster) {
 int describe(const Options& options) {
   const auto cluster = Client(options).get<api::Cluster>(cluster_path(options.cluster));
   if (print_structured(cluster, options.format)) return 0;
-  fmt::print("{}\n{}\n{}\n{}", overview(cluster), node_sets(cluster.resolved()), partitions(cluster.resolved()),
-             storage(cluster));
+  fmt::print("{}\n{}\n{}\n{}", overview(cluster),
+             is_of_hosts(cluster.resolved()) ? hosts(cluster.resolved()) : node_sets(cluster.resolved()),
+             partitions(cluster.resolved()), storage(cluster));
   return 0;
 }
 

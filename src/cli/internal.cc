@@ -12,8 +12,10 @@
 #include "agent/machine/service.h"
 #include "api/server.h"
 #include "base/user.h"
+#include "cli/output.h"
 #include "cli/ssh_options.h"
 #include "cli/verbs.h"
+#include "hardware/discovery.h"
 #include "providers/local/holder.h"
 #include "providers/local/launcher.h"
 #include "providers/local/namespaces.h"
@@ -21,6 +23,18 @@
 #include "steward/steward.h"
 
 namespace hostler::cli {
+namespace {
+
+// What a survey would find on this machine. A driver that fails is an error.
+void print_hardware() {
+  const Hardware hardware = measure_hardware(environment("PATH").value_or(""));
+  for (const std::string& warning : hardware.warnings) remark("Warning: " + warning);
+  if (!hardware.gpu_fault.empty()) throw Error(ErrorKind::kFailed, hardware.gpu_fault);
+  print_structured(hardware.shape, Format::kJson);
+}
+
+}  // namespace
+
 void allow_files(uint64_t count) {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
@@ -71,11 +85,13 @@ int internal(const Strings& arguments) {
     // It holds a connection for each machine.
     allow_files(UINT64_MAX);
     steward::run_steward();
+  } else if (role == "hardware") {
+    print_hardware();
   } else if (role == "nudge") {
     steward::call_hook("");
   } else if (role == "await-nodes") {
     steward::call_hook(environment("SLURM_JOB_NODELIST").value_or(""));
-  } else if (role == "connect" || role == "host-key" || role == "certify") {
+  } else if (role == "connect" || role == "node-key" || role == "host-key" || role == "certify") {
     answer_ssh(role, {arguments.begin() + 1, arguments.end()});
   } else {
     throw Error(ErrorKind::kInvalid, "there is no role " + quote(role));

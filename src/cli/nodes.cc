@@ -2,10 +2,17 @@
 
 #include "cli/client.h"
 #include "cli/output.h"
+#include "director/node_text.h"
 
 namespace hostler::cli {
-
 namespace {
+
+std::string kind_of(const rpc::Node& node) {
+  if (node.role() == rpc::COMPUTE && node.hardware().empty()) return node.dynamic() ? "dynamic" : "static";
+  Strings roles{rpc::Role_Name(node.role())};
+  for (const int role : node.other_roles()) roles.push_back(rpc::Role_Name(role));
+  return lower(join(roles, "+"));
+}
 
 std::string detail(const rpc::Node& node) {
   const std::string& message = node.state_message().empty() ? node.slurm_reason() : node.state_message();
@@ -18,17 +25,17 @@ std::string detail(const rpc::Node& node) {
 int nodes(const Options& options) {
   const auto list = Client(options).get<api::NodeList>(cluster_path(options.cluster, "nodes"));
   if (print_structured(list, options.format)) return 0;
-  std::vector<Strings> rows{{"NAME", "KIND", "MACHINE TYPE", "ADDRESS", "STATE", "SLURM", "DETAIL"}};
+  const bool hosts = !list.nodes().empty() && !list.nodes(0).hardware().empty();
+  std::vector<Strings> rows{
+      {"NAME", "KIND", hosts ? "HARDWARE" : "MACHINE TYPE", "ADDRESS", "STATE", "SLURM", "DETAIL"}};
   for (const rpc::Node& node : list.nodes()) {
     Strings states(node.slurm_states().begin(), node.slurm_states().end());
     // The kind says that already.
     std::erase(states, "CLOUD");
-    const std::string kind = node.role() != rpc::COMPUTE ? lower(rpc::Role_Name(node.role()))
-                             : node.dynamic()            ? "dynamic"
-                                                         : "static";
-    rows.push_back({node.name(), kind, node.machine_type(), node.address().empty() ? "-" : node.address(),
-                    lower(rpc::Node::State_Name(node.state())), states.empty() ? "-" : lower(join(states, "+")),
-                    detail(node)});
+    rows.push_back({node.name(), kind_of(node), hosts ? node.hardware() : node.machine_type(),
+                    node.address().empty() ? "-" : node.address(),
+                    director::is_silent(node) ? "unreachable" : lower(rpc::Node::State_Name(node.state())),
+                    states.empty() ? "-" : lower(join(states, "+")), detail(node)});
   }
   fmt::print("{}", table(rows));
   if (!list.problem().empty()) remark("Warning: " + list.problem());

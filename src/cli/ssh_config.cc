@@ -2,24 +2,46 @@
 
 #include "cli/output.h"
 #include "cli/ssh_options.h"
+#include "spec/hosts.h"
 #include "spec/machines.h"
 
 namespace hostler::cli {
 namespace {
 
+Strings made_machines(const resolved::Cluster& cluster) {
+  const std::string& name = cluster.name();
+  Strings patterns{name, controller_name(cluster), name + "-login-???"};
+  // Digits only would be exact, but ssh has no such pattern.
+  for (const auto& set : cluster.node_sets()) patterns.push_back(fmt::format("{}-{}-*", name, set.id()));
+  return patterns;
+}
+
+// hostler itself reaches the hosts through the user's own entries, so it must not take over a name of theirs.
+Strings host_aliases(const resolved::Cluster& cluster) {
+  Strings aliases{cluster.name()};
+  std::set<std::string> taken;
+  for (const MachineSlot& slot : machine_slots(cluster)) {
+    aliases.push_back(fmt::format("{}-{}", cluster.name(), slot.name));
+    taken.insert({lower(slot.name), lower(machine_of(slot.host->destination()))});
+  }
+  std::erase_if(aliases, [&](const std::string& alias) { return taken.contains(lower(alias)); });
+  return aliases;
+}
+
 std::string entries(const Client& client, const std::string& given) {
   const auto cluster = client.get<api::Cluster>(cluster_path(given), {{"storedOnly", "true"}});
   const std::string& name = cluster.name();
-  Strings hosts{name, controller_name(cluster.resolved()), name + "-login-???"};
-  // Digits only would be exact, but ssh has no such pattern.
-  for (const auto& set : cluster.resolved().node_sets()) hosts.push_back(fmt::format("{}-{}-*", name, set.id()));
+  const Strings hosts =
+      is_of_hosts(cluster.resolved()) ? host_aliases(cluster.resolved()) : made_machines(cluster.resolved());
+  const std::string login = std::ranges::count(hosts, name) == 0
+                                ? ""
+                                : fmt::format("Host {}\n  HostName {}\n", name, login_name(cluster.resolved(), 0));
   // ssh reads a certificate before it runs any other command.
   const std::string certify = client.remote() ? fmt::format("Match originalhost {} exec \"{}\"\n", join(hosts, ","),
                                                             certify_command(client, name))
                                               : "";
-  return fmt::format("# hostler cluster {0}\n{5}Host {0}\n  HostName {1}\nHost {2}\n  User {3}\n{4}\n", name,
-                     login_name(cluster.resolved(), 0), join(hosts, " "), cluster.login(),
-                     indent(join(ssh_options(client, name), "\n"), "  "), certify);
+  return fmt::format("# hostler cluster {0}\n{5}{1}Host {2}\n  User {3}\n{4}\n", name, login, join(hosts, " "),
+                     cluster.login(), indent(join(ssh_options(client, name), "\n"), "  "), certify);
 }
 
 }  // namespace

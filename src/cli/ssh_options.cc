@@ -24,10 +24,12 @@ std::string reference(const Client& client, const std::string& cluster) {
   return ref.project.empty() && ref.location.empty() ? cluster : ref.full_name();
 }
 
+bool names_node(const std::string& role) { return role == "connect" || role == "node-key"; }
+
 // "internal ROLE HOME CLUSTER [%h] [URL]". The token stays in the environment.
 std::string callback(const Client& client, const std::string& role, const std::string& cluster) {
   return fmt::format("internal {} {} {}{}{}", role, word(client.home().path), word(reference(client, cluster)),
-                     role == "connect" ? " %h" : "", client.remote() ? " " + word(client.remote()->url) : "");
+                     names_node(role) ? " %h" : "", client.remote() ? " " + word(client.remote()->url) : "");
 }
 
 fs::path certificate_file(const Client& client, const std::string& cluster) {
@@ -71,7 +73,7 @@ Strings ssh_options(const Client& client, const std::string& cluster) {
       "ProxyUseFdpass yes",
       // The key is asked for each time, so the entry still holds for a later cluster of this name.
       fmt::format("KnownHostsCommand {} {}", shell_quote(own_program().string()),
-                  callback(client, "host-key", cluster)),
+                  callback(client, "node-key", cluster)),
       "HostKeyAlias " + cluster,
       "HostKeyAlgorithms ssh-ed25519",
       "UserKnownHostsFile /dev/null",
@@ -97,12 +99,14 @@ void fetch_certificate(const Client& client, const std::string& cluster) {
 
 void answer_ssh(const std::string& role, const Strings& arguments) {
   const ClusterRef ref = ClusterRef::parse(arguments.at(1));
-  const size_t url_index = role == "connect" ? 3 : 2;
+  const size_t url_index = names_node(role) ? 3 : 2;
   const Client client({arguments.at(0)}, remote_at(arguments.size() > url_index ? arguments[url_index] : ""), ref);
   if (role == "connect") return pass_connection(client, ref.name, arguments.at(2));
   if (role == "certify") return fetch_certificate(client, ref.name);
+  // "host-key" is in the entries of releases whose machines all shared one key.
+  const std::string node = names_node(role) ? arguments.at(2) : "controller";
   fmt::print("{} {}\n", ref.name,
-             client.get<api::SshAccess>(cluster_path(ref.name, "ssh"), {{"node", "controller"}}).host_key());
+             client.get<api::SshAccess>(cluster_path(ref.name, "ssh"), {{"node", node}}).host_key());
 }
 
 }  // namespace hostler::cli

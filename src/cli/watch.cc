@@ -10,6 +10,7 @@
 #include "base/user.h"
 #include "cli/output.h"
 #include "director/node_text.h"
+#include "spec/machines.h"
 #include "spec/script_advice.h"
 
 namespace hostler::cli {
@@ -59,22 +60,27 @@ struct NodeTally {
   int expired = 0;
   std::vector<const rpc::Node*> awaited;
   std::vector<const rpc::Node*> failed;
+  // Hosts that no waiting brings back.
+  std::vector<const rpc::Node*> troubled;
 };
 
 NodeTally tally(const api::NodeList& list) {
   NodeTally count;
   for (const rpc::Node& node : list.nodes()) {
-    const bool fixed = !node.dynamic() && node.role() != rpc::CONTROLLER;
-    if (fixed && node.state() == rpc::Node::FAILED) {
+    const bool computes = has_role(node, rpc::COMPUTE);
+    const bool fixed = !node.dynamic() && (node.role() != rpc::CONTROLLER || computes);
+    if (!director::host_trouble(node).empty()) {
+      count.troubled.push_back(&node);
+    } else if (fixed && node.state() == rpc::Node::FAILED) {
       count.failed.push_back(&node);
     } else if (fixed && node.state() == rpc::Node::UNPROVISIONED) {
       ++count.expired;
     } else if (node.outdated() || (fixed && node.state() != rpc::Node::ACTIVE)) {
       count.awaited.push_back(&node);
-    } else if (fixed && node.role() == rpc::COMPUTE) {
+    } else if (fixed && computes) {
       ++count.ready;
     }
-    if (fixed && node.role() == rpc::COMPUTE && node.state() != rpc::Node::DELETING) ++count.wanted;
+    if (fixed && computes && node.state() != rpc::Node::DELETING) ++count.wanted;
   }
   return count;
 }
@@ -168,8 +174,13 @@ void watch_nodes(const Client& client, const std::string& cluster, const Patienc
                    : count.awaited.empty() ? api::Step::DONE
                                            : api::Step::IN_PROGRESS);
     display.show({step});
+    if (count.failed.empty() && !count.awaited.empty()) continue;
+    for (const rpc::Node* host : count.troubled) {
+      remark(fmt::format("Warning: {0}: {1}. See `hostler why {2} {0}`.", host->name(), director::host_trouble(*host),
+                         cluster));
+    }
     if (!count.failed.empty()) throw shortfall(count, cluster);
-    if (count.awaited.empty()) return;
+    return;
   }
 }
 

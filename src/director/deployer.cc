@@ -10,6 +10,7 @@
 #include "spec/cloud.h"
 #include "spec/defaults.h"
 #include "spec/google_rules.h"
+#include "spec/gpu_limits.h"
 #include "spec/machines.h"
 #include "spec/resolve.h"
 #include "spec/validate.h"
@@ -246,6 +247,7 @@ api::DeployReply Deployer::deploy_locked(const api::DeployRequest& request, cons
   const Survey found =
       survey(*after.mutable_resolved(),
              {request.cluster(), record ? &before->resolved() : nullptr, request.replace_slurm()}, site_);
+  require_known_gpu_types(after.resolved());
   if (record) inherit(*before, after);
 
   api::DeployReply reply;

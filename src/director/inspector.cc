@@ -15,24 +15,32 @@ const rpc::Node& find_node(const rpc::ClusterStatus& status, const std::string& 
   const std::string in_full = fmt::format("{}-{}", cluster, node);
   Strings names;
   for (const rpc::Node& candidate : status.nodes()) {
-    if (candidate.name() == node || candidate.name() == in_full || (node == "login" && candidate.role() == rpc::LOGIN))
-      return candidate;
+    if (candidate.name() == node || candidate.name() == in_full) return candidate;
     names.push_back(candidate.name());
+  }
+  for (const rpc::Node& candidate : status.nodes()) {
+    if (node == "login" && has_role(candidate, rpc::LOGIN)) return candidate;
+    if (node == "controller" && candidate.role() == rpc::CONTROLLER) return candidate;
+    // ssh passes on a host's name in lower case, and ssh-config calls it CLUSTER-HOST.
+    const std::string own = lower(candidate.name());
+    if (candidate.hardware().empty()) continue;
+    if (lower(node) == own || lower(node) == fmt::format("{}-{}", cluster, own)) return candidate;
   }
   // A node with another number is another node, not a misspelling.
   const auto number = [](const std::string& name) { return name.substr(name.find_last_not_of("0123456789") + 1); };
   std::erase_if(names, [&](const std::string& name) { return number(name) != number(node); });
-  const auto meant = closest(node.starts_with(cluster) ? node : in_full, names);
+  const auto meant = closest(node.starts_with(cluster) || !status.nodes(0).hardware().empty() ? node : in_full, names);
   throw Error(ErrorKind::kNotFound, fmt::format("{} has no node {}", cluster, quote(node)),
               meant ? fmt::format("Did you mean {}?", *meant) : fmt::format("`hostler nodes {}` lists them.", cluster));
 }
 
 // The first that is in service, or else the first.
 const rpc::Node& login_node(const rpc::ClusterStatus& status) {
-  const auto active = std::ranges::find_if(status.nodes(), [](const rpc::Node& node) {
-    return node.role() == rpc::LOGIN && node.state() == rpc::Node::ACTIVE;
-  });
-  return active != status.nodes().end() ? *active : status.nodes(1);
+  const auto takes_logins = [](const rpc::Node& node) { return has_role(node, rpc::LOGIN); };
+  const auto active = std::ranges::find_if(
+      status.nodes(), [&](const rpc::Node& node) { return takes_logins(node) && node.state() == rpc::Node::ACTIVE; });
+  const auto found = active != status.nodes().end() ? active : std::ranges::find_if(status.nodes(), takes_logins);
+  return found != status.nodes().end() ? *found : status.nodes(0);
 }
 
 // A steward that has only just started has seen no nodes yet.
@@ -158,7 +166,9 @@ rpc::Usage Inspector::usage(const Record& record, const rpc::UsageRequest& reque
 
 rpc::Explanation Inspector::why(const Record& record, const std::string& subject) {
   const StewardClient steward = steward_of(awake(record), kPatience);
-  const bool job = !subject.empty() && std::isdigit(static_cast<unsigned char>(subject.front())) != 0;
+  // A host's name may start with a digit too.
+  const bool job = !subject.empty() && std::isdigit(static_cast<unsigned char>(subject.front())) != 0 &&
+                   std::ranges::count(machine_slots(record.cluster.resolved()), subject, &MachineSlot::name) == 0;
   rpc::WhyRequest request;
   request.set_subject(job ? subject : find_node(full_status(steward), record.ref().name, subject).name());
   return steward.why(request);
@@ -171,11 +181,14 @@ rpc::Node Inspector::await_logins(const stored::Cluster& cluster, const std::str
   poll_until(1min, [&] {
     const rpc::ClusterStatus status = full_status(steward);
     found = node.empty() ? login_node(status) : find_node(status, name, node);
-    return found.state() != rpc::Node::CREATING || found.role() == rpc::CONTROLLER;
+    return found.state() != rpc::Node::CREATING || found.role() == rpc::CONTROLLER || found.unreachable() ||
+           (found.enrolled() && !found.ssh_host_key().empty());
   });
+  // A host has an sshd of its own, but only its agent can vouch for the key.
+  if (found.enrolled() && !found.ssh_host_key().empty()) return found;
   // A controller takes logins whatever Slurm does, and one in trouble is one that people want to look at.
   const bool no_sshd = found.state() == rpc::Node::CREATING || found.state() == rpc::Node::UNPROVISIONED ||
-                       (found.state() == rpc::Node::FAILED && found.dynamic());
+                       (found.state() == rpc::Node::FAILED && found.dynamic()) || found.unreachable();
   if (no_sshd && found.role() != rpc::CONTROLLER) {
     throw Error(
         ErrorKind::kFailed,
@@ -189,9 +202,11 @@ rpc::Node Inspector::await_logins(const stored::Cluster& cluster, const std::str
 api::SshAccess Inspector::ssh_access(const Record& record, const std::string& node) {
   const stored::Cluster& cluster = awake(record);
   api::SshAccess access;
-  access.set_node(await_logins(cluster, node).name());
+  const rpc::Node found = await_logins(cluster, node);
+  access.set_node(found.name());
   access.set_login(cluster.resolved().owner().login());
-  access.set_host_key(steward_of(cluster, kPatience).status().ssh_host_key());
+  access.set_host_key(has_real_machines(cluster.resolved()) ? found.ssh_host_key()
+                                                            : steward_of(cluster, kPatience).status().ssh_host_key());
   return access;
 }
 

@@ -91,8 +91,10 @@ class BringUp {
           [this](const rpc::ClusterStatus& status) {
             std::string detail;
             for (const rpc::Node& node : status.nodes()) {
-              if (node.role() != rpc::LOGIN) continue;
-              if (node.state() == rpc::Node::ACTIVE && !node.outdated()) return std::string();
+              if (!has_role(node, rpc::LOGIN) || is_silent(node)) continue;
+              // A host that also computes takes logins while an update waits for its jobs.
+              const bool settled = !node.outdated() || has_role(node, rpc::COMPUTE);
+              if (node.state() == rpc::Node::ACTIVE && settled) return std::string();
               throw_if_failed(node, cluster_.name());
               if (detail.empty()) detail = node.state_message();
             }

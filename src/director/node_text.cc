@@ -16,4 +16,11 @@ std::string describe_failure(const rpc::Node& node) {
   return node.failure_output().empty() ? headline : headline + "\n" + indent(node.failure_output(), "    | ");
 }
 
+bool is_silent(const rpc::Node& node) { return node.enrolled() && node.unreachable(); }
+
+std::string host_trouble(const rpc::Node& node) {
+  if (node.unreachable()) return node.enrolled() ? "unreachable: " + node.state_message() : "not installed";
+  return node.outdated() ? "" : node.hardware_change();
+}
+
 }  // namespace hostler::director

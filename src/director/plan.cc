@@ -65,6 +65,7 @@ void add_job_effect(const rpc::Job& job, const NodeFates& fates, const resolved:
     if (!cause.empty()) break;
     if (fates.removed.contains(node)) cause = node + " goes";
     if (job.running() && fates.rebuilt.contains(node)) cause = node + " is rebuilt";
+    if (job.running() && fates.changed.contains(node)) cause = node + " is changed";
   }
   int most_nodes = 0;
   for (const std::string& id : job.partitions()) most_nodes = std::max(most_nodes, partition_size(after, id));

@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "base/time.h"
+#include "director/host_changes.h"
 #include "slurm/accounting_config.h"
 #include "slurm/external_hooks.h"
 #include "spec/accounting_changes.h"
@@ -74,8 +75,12 @@ class Comparison {
       : before_(before), after_(after), plan_(plan) {}
 
   NodeFates run() {
-    compare_controller();
-    compare_machines();
+    if (is_of_hosts(after_)) {
+      fates_ = add_host_changes(before_, after_, plan_);
+    } else {
+      compare_controller();
+      compare_machines();
+    }
     for (const Group& set : after_.node_sets()) compare_node_set(find_by_id(before_.node_sets(), set.id()), set);
     compare_partitions();
     compare_storage();
@@ -196,13 +201,13 @@ class Comparison {
       const resolved::Partition* was = find_by_id(before_.partitions(), is.id());
       if (was == nullptr) {
         add(Change::ADD, "partition", is.id(),
-            std::string(trim(fmt::format("{}{}{} {}", join(is.node_set_ids(), ", "), is_default ? " (default)" : "",
+            std::string(trim(fmt::format("{}{}{} {}", members_text(after_, is), is_default ? " (default)" : "",
                                          is.exclusive() ? " (exclusive)" : "", settings_text(is.config())))));
         continue;
       }
       Differences found;
       found.compare("access", join(slurm::partition_rules(*was), " "), join(slurm::partition_rules(is), " "));
-      found.compare("node sets", join(was->node_set_ids(), ", "), join(is.node_set_ids(), ", "));
+      found.compare(is_of_hosts(after_) ? "hosts" : "node sets", members_text(before_, *was), members_text(after_, is));
       found.compare("config", settings_text(was->config()), settings_text(is.config()));
       if (was->exclusive() != is.exclusive())
         found.parts.emplace_back(is.exclusive() ? "now exclusive" : "no longer exclusive");

@@ -12,6 +12,8 @@ inline constexpr const char* kDeletesFiles = "DELETES ALL ITS FILES";
 struct NodeFates {
   std::set<std::string> removed;
   std::set<std::string> rebuilt;
+  // Hosts, which get another shape or other scripts in place.
+  std::set<std::string> changed;
 };
 
 // Lists every difference in the plan. For a new cluster, `before` is empty.

@@ -4,6 +4,7 @@
 
 #include "slurm/jobs.h"
 #include "spec/sample_cluster.h"
+#include "spec/sample_hosts.h"
 
 namespace hostler::director {
 namespace {
@@ -114,6 +115,33 @@ TEST(Plan, RefusesToChangeWhatIsFixed) {
   for (const auto& [after, message] : cases) {
     EXPECT_THAT([&] { require_changeable(before, after); }, ThrowsMessage<Error>(HasSubstr(message)));
   }
+}
+
+Strings details(const api::Plan& plan) {
+  Strings lines;
+  for (const api::Change& change : plan.changes()) lines.push_back(change.name() + ": " + change.detail());
+  return lines;
+}
+
+TEST(Plan, IntroducesEachHost) {
+  EXPECT_THAT(
+      details(make_plan(nullptr, sample_hosts({{"Head", {}}, {"node1", {"t4", "l4", "t4"}}}), {})),
+      ElementsAre("Head: controller, login, node set gpu; 10.0.0.100; 8 CPUs, 16 GiB",
+                  "node1: node set gpu; 10.0.0.49; 8 CPUs, 16 GiB, 1 l4 GPU, 2 t4 GPUs", "main: Head,node1 (default)"));
+}
+
+TEST(Plan, OffersAHostsNewShapeAndNamesTheJobsThatItWaitsFor) {
+  const resolved::Cluster before = sample_hosts({{"Head", {}}, {"node1", {"t4", "t4"}}, {"node2", {}}, {"node3", {}}});
+  const api::Plan plan = make_plan(
+      &before, sample_hosts({{"node1", {"t4"}}, {"node3", {}}, {"node4", {}}}),
+      slurm::parse_jobs("1|ada|RUNNING|main|node1||1\n2|ada|RUNNING|main|node2||1\n3|ada|RUNNING|main|node3||1\n"));
+  EXPECT_THAT(
+      details(plan),
+      ElementsAre("Head: roles: controller, login, node set gpu -> controller, login; drained first",
+                  "node1: now has 1 t4 GPU instead of 2 t4 GPUs (without /dev/nvidia1); drained first",
+                  "node4: node set gpu; 10.0.0.52; 8 CPUs, 16 GiB", "node2: drained first; hostler is taken off it",
+                  "main: hosts: Head,node[1-3] -> node[1,3-4]"));
+  EXPECT_THAT(effects(plan), ElementsAre("1 AWAITED: node1 is changed", "2 AWAITED: node2 goes"));
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace {
 
 bool takes_logins(const rpc::ClusterStatus& status) {
   return std::ranges::any_of(status.nodes(), [](const rpc::Node& node) {
-    return node.role() == rpc::LOGIN && node.state() == rpc::Node::ACTIVE;
+    return has_role(node, rpc::LOGIN) && node.state() == rpc::Node::ACTIVE;
   });
 }
 
@@ -20,7 +20,9 @@ std::string shortcomings(const rpc::ClusterStatus& status) {
     if (count > 0) parts.push_back(counted(count, "node") + " " + what);
   };
   add(std::ranges::count(status.nodes(), rpc::Node::FAILED, &rpc::Node::state), "failed");
-  add(std::ranges::count(status.nodes(), rpc::Node::REPAIRING, &rpc::Node::state), "out of service");
+  const auto silent = std::ranges::count_if(status.nodes(), is_silent);
+  add(silent, "unreachable");
+  add(std::ranges::count(status.nodes(), rpc::Node::REPAIRING, &rpc::Node::state) - silent, "out of service");
   const auto waiting = std::ranges::count_if(status.nodes(), [](const rpc::Node& node) {
     return node.state() == rpc::Node::CREATING && node.awaits_capacity();
   });
@@ -74,7 +76,8 @@ api::Cluster cluster_summary(const stored::Cluster& cluster, const api::Operatio
   if (!status) return view;
   view.set_slurm_release(status->slurm_release());
   for (const rpc::Node& node : status->nodes()) {
-    if (node.role() == rpc::COMPUTE && node.state() == rpc::Node::ACTIVE) counts.set_active(counts.active() + 1);
+    if (has_role(node, rpc::COMPUTE) && node.state() == rpc::Node::ACTIVE && node.hardware_change().empty())
+      counts.set_active(counts.active() + 1);
   }
   return view;
 }
@@ -128,14 +131,17 @@ void add_cluster_findings(const std::string& name, const rpc::ClusterStatus& sta
   }
   int healthy = 0;
   for (const rpc::Node& node : status.nodes()) {
-    const bool broken = node.state() == rpc::Node::FAILED || node.state() == rpc::Node::REPAIRING;
+    const bool broken =
+        node.state() == rpc::Node::FAILED || node.state() == rpc::Node::REPAIRING || !host_trouble(node).empty();
     const bool out = std::ranges::any_of(node.slurm_states(), [&](const std::string& state) {
       return (state == "DOWN" || state == "DRAIN" || state == "NOT_RESPONDING") && node.state() == rpc::Node::ACTIVE;
     });
     if (broken || (out && !node.outdated())) {
-      *list.add_findings() =
-          make_finding(node.name(), false, broken ? node.state_message() : "out of service: " + node.slurm_reason(),
-                       fmt::format("hostler why {} {}", name, node.name()));
+      *list.add_findings() = make_finding(node.name(), false,
+                                          !host_trouble(node).empty() ? host_trouble(node)
+                                          : broken                    ? node.state_message()
+                                                                      : "out of service: " + node.slurm_reason(),
+                                          fmt::format("hostler why {} {}", name, node.name()));
     } else if (node.state() == rpc::Node::ACTIVE) {
       ++healthy;
     }

@@ -3,9 +3,11 @@
 #include "base/machine_layout.h"
 #include "base/machine_settings.h"
 #include "providers/gce/gce_fleet.h"
+#include "providers/hosts/host_fleet.h"
 #include "providers/local/holder_client.h"
 #include "providers/local/network.h"
 #include "spec/cloud_names.h"
+#include "spec/hosts.h"
 
 namespace hostler {
 
@@ -32,7 +34,9 @@ void note_failure(Failures& failures, const Strings& names, const std::function<
 }
 
 std::unique_ptr<Fleet> make_fleet() {
-  if (const auto settings = machine_settings(); settings && settings->provider() == kGceProvider)
+  const auto settings = machine_settings();
+  if (settings && settings->provider() == kHostsProvider) return std::make_unique<hosts::HostFleet>();
+  if (settings && settings->provider() == kGceProvider)
     return gce::make_gce_fleet(fs::path(layout::kState) / "steward");
   return std::make_unique<local::HolderClient>(layout::kFleetSocket);
 }

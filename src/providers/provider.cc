@@ -9,6 +9,7 @@
 #include "providers/hosts/hosts_provider.h"
 #include "providers/hosts/survey.h"
 #include "providers/local/holder_client.h"
+#include "providers/local/host_type.h"
 #include "providers/local/image.h"
 #include "providers/local/local_provider.h"
 #include "providers/local/prerequisites.h"
@@ -44,7 +45,9 @@ std::vector<api::Finding> check_provider(const resolved::Cluster* cluster, const
 Survey survey(resolved::Cluster& wanted, const SurveyRequest& request, const ProviderSite& site) {
   if (is_of_hosts(wanted)) return hosts::survey_hosts(wanted, request, site);
   if (wanted.has_cloud()) return gce::survey(wanted, request, site);
-  return local::survey_image(wanted, request.before == nullptr);
+  Survey found = local::survey_image(wanted, request.before == nullptr);
+  std::ranges::copy(local::survey_host_type(wanted, request.before).warnings, std::back_inserter(found.warnings));
+  return found;
 }
 
 model::Cluster complete_spec(const model::Cluster& spec, const resolved::Cluster* before) {

@@ -229,6 +229,21 @@ std::string cgroup_conf(const resolved::Cluster& cluster, const Installation& in
   return as_file({installation.can_disable_cgroups ? "CgroupPlugin=disabled" : "CgroupPlugin=cgroup/v1"});
 }
 
+Strings slurmctld_preparation(const resolved::Cluster& cluster, const Installation& installation,
+                              const std::string& state_folder) {
+  // It first writes them all after five minutes, so a crash before that would be the cluster's end. Without the file
+  // clustername it starts as for the first time, and still reads what there is.
+  constexpr const char* kScript =
+      R"sh(for file in assoc_usage fed_mgr_state job_state node_state resv_state trigger_state; do
+  [ -e "$0/$file" ] || rm -f "$0/clustername"
+done
+exec "$@"
+)sh";
+  Strings command = partition_qos_command(cluster);
+  if (installation.wants_whole_state) command.insert(command.begin(), {"sh", "-c", kScript, state_folder});
+  return command;
+}
+
 std::string script_runner(const std::string& kind) {
   return fmt::format(R"(#!/bin/sh
 {header}

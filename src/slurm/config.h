@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "base/text.h"
 #include "proto/resolved.pb.h"
 #include "slurm/installation.h"
 
@@ -27,6 +28,10 @@ std::string gres_conf(const resolved::Cluster& cluster);
 std::string cgroup_conf(const resolved::Cluster& cluster, const Installation& installation);
 // slurmctld and every slurmd are restarted when this changes.
 std::string revision(const resolved::Cluster& cluster, const Installation& installation);
+
+// To run before each start of slurmctld, as its user. Empty if there is nothing to do.
+Strings slurmctld_preparation(const resolved::Cluster& cluster, const Installation& installation,
+                              const std::string& state_folder = kStateFolder);
 
 // Runs the scripts of kConfigFolder/KIND.d in order, and stops at the first that fails. KIND is prolog or epilog.
 std::string script_runner(const std::string& kind);

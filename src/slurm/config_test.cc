@@ -2,7 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "base/process.h"
 #include "spec/sample_cluster.h"
+#include "spec/sample_hosts.h"
 
 namespace hostler::slurm {
 namespace {
@@ -44,6 +46,18 @@ TEST(Installation, KnowsWhatEachReleaseCanDo) {
   EXPECT_THAT([] { installed("what"); }, ThrowsMessage<Error>(HasSubstr("cannot find")));
 }
 
+TEST(Installation, ANewSlurmctldStartsAfterAnEarlyCrash) {
+  const TemporaryFolder state;
+  const auto keeps_its_name_with = [&](const Strings& files) {
+    for (const std::string& file : files) write_file(state.path() / file, "");
+    run_checked({.argv = slurmctld_preparation(sample_cluster(""), installed("25.05.8"), state.path())});
+    return fs::exists(state.path() / "clustername");
+  };
+  EXPECT_FALSE(keeps_its_name_with({"clustername", "job_state", "node_state"}));
+  EXPECT_TRUE(keeps_its_name_with({"clustername", "assoc_usage", "fed_mgr_state", "resv_state", "trigger_state"}));
+  EXPECT_TRUE(slurmctld_preparation(sample_cluster(""), installed("24.11.5")).empty());
+}
+
 TEST(SlurmConf, DescribesNodesAndPowerSaving) {
   const resolved::Cluster cluster = sample_cluster(kTwoSets);
   EXPECT_THAT(
@@ -72,6 +86,48 @@ TEST(SlurmConf, FilesSettingsReplaceOursOrJoinOurLists) {
                                    "fail,salloc_wait_nodes"}));
   EXPECT_THAT(lines, Not(Contains("MpiDefault=pmix")));
   EXPECT_THAT(lines, Contains(testing::EndsWith(R"( Features="x Gres=gpu:9")")));
+}
+
+TEST(SlurmConf, GivesEachHostItsOwnAddressAndGpus) {
+  resolved::Cluster cluster =
+      sample_hosts({{"Head", {}}, {"node1", {"v100", "p100", "v100"}}, {"node2", {"a100_1g.5gb"}}});
+  resolved::Gpu& instance = *cluster.mutable_node_sets(0)->mutable_hosts(2)->mutable_shape()->mutable_gpus(0);
+  instance.add_files("/dev/cap3");
+  instance.add_files("/dev/cap4");
+  *cluster.add_partitions() = from_json<resolved::Partition>(
+      R"({"id": "old", "nodeSetIds": ["gpu"], "choosesNodes": true, "nodes": ["node1"]})");
+  cluster.mutable_accounting();
+  const std::string shape = "CPUs=8 Sockets=1 CoresPerSocket=4 ThreadsPerCore=2 RealMemory=15104";
+  EXPECT_THAT(lines_of(cluster),
+              IsSupersetOf(Strings{"SlurmctldHost=Head(10.0.0.100)", "AccountingStorageHost=10.0.0.100",
+                                   "NodeName=Head NodeAddr=10.0.0.100 " + shape,
+                                   "NodeName=node1 NodeAddr=10.0.0.49 " + shape + " Gres=gpu:p100:1,gpu:v100:2",
+                                   "PartitionName=main Nodes=Head,node1,node2 DefMemPerCPU=1888 Default=YES",
+                                   "PartitionName=old Nodes=node1 DefMemPerCPU=1888",
+                                   "AccountingStorageTRES=gres/gpu,gres/gpu:a100_1g.5gb,gres/gpu:p100,gres/gpu:v100"}));
+  EXPECT_THAT(gres_conf(cluster), testing::EndsWith(R"(
+NodeName=node1 Name=gpu Type=v100 File=/dev/nvidia0
+NodeName=node1 Name=gpu Type=p100 File=/dev/nvidia1
+NodeName=node1 Name=gpu Type=v100 File=/dev/nvidia2
+NodeName=node2 Name=gpu Type=a100_1g.5gb MultipleFiles=/dev/nvidia0,/dev/cap3,/dev/cap4
+)"));
+}
+
+TEST(SlurmConf, ConfinesJobsOnRealMachinesAlone) {
+  const auto files = [](const resolved::Cluster& cluster) {
+    return slurm_conf(cluster, installed("26.05.3")) + cgroup_conf(cluster, installed("26.05.3"));
+  };
+  resolved::Cluster in_cloud = sample_cluster(kTwoSets);
+  EXPECT_THAT(files(in_cloud), testing::AllOf(HasSubstr("config_overrides"), Not(HasSubstr("/cgroup"))));
+  in_cloud.set_provider("gce");
+  for (resolved::Cluster cluster : {in_cloud, sample_hosts({{"node1", {}}})}) {
+    EXPECT_THAT(split(files(cluster), '\n'),
+                IsSupersetOf({"ProctrackType=proctrack/cgroup", "TaskPlugin=task/cgroup,task/affinity",
+                              "ConstrainCores=yes", "ConstrainRAMSpace=yes", "ConstrainDevices=yes"}));
+    cluster.set_unconfined(true);
+    EXPECT_THAT(files(cluster),
+                Not(testing::AnyOf(HasSubstr("config_overrides"), HasSubstr("/cgroup"), HasSubstr("Constrain"))));
+  }
 }
 
 }  // namespace

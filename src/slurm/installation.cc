@@ -45,7 +45,8 @@ Installation interpret(const Traces& traces) {
           .pmix = traces.pmix,
           .hides_cloud_nodes = release < Release{23, 2},
           .can_disable_cgroups = release >= Release{24, 5},
-          .imex = traces.imex};
+          .imex = traces.imex,
+          .wants_whole_state = release >= Release{25, 5}};
 }
 
 Installation with_preferred_auth(Installation installation, bool prefer_slurm_auth) {

@@ -26,6 +26,8 @@ struct Installation {
   bool can_disable_cgroups = false;
   // It can give each job an IMEX channel.
   bool imex = false;
+  // slurmctld does not start a second time without all its state files.
+  bool wants_whole_state = false;
 };
 
 // What was found on a machine.

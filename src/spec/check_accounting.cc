@@ -125,9 +125,8 @@ class AccountingChecker {
         const std::string normal = normalise_limit(*row, given);
         if (row->kind != LimitKind::kTres) continue;
         for (const auto& [name, amount] : tres_amounts(normal)) {
-          // Which GPUs hosts have is known only from their survey.
-          if (!is_for_hosts(spec_) || !name.starts_with("gres/gpu:"))
-            check_.reference(limit_path, name, tres_, "resource");
+          // Which GPUs existing machines have is known only from their survey.
+          if (!discovers_gpus_ || !name.starts_with("gres/gpu:")) check_.reference(limit_path, name, tres_, "resource");
         }
       } catch (const Error& error) {
         check_.fault(limit_path, error.what());
@@ -240,6 +239,7 @@ class AccountingChecker {
   Checker& check_;
   AccountTree tree_;
   Ids tres_ = tres_names(spec_);
+  bool discovers_gpus_ = is_for_hosts(spec_) || uses_host_type(spec_);
   Ids accounts_;
   Ids qos_;
   Ids partitions_;

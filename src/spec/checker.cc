@@ -94,6 +94,10 @@ std::optional<resolved::Shape> Checker::machine_type(const std::string& path, co
     fault(path, "is required; name a type such as n2-standard-8");
     return std::nullopt;
   }
+  if (refuses_host_type_ && bare_machine_type(name) == kHostType) {
+    fault(path, "host is the local provider's own machine; name a type such as n2-standard-8");
+    return std::nullopt;
+  }
   try {
     return shape_of(name);
   } catch (const Error& error) {

@@ -37,9 +37,12 @@ class Checker {
   // Unless it is empty.
   void one_of(const std::string& path, const std::string& value, const Strings& choices);
   std::optional<resolved::Shape> machine_type(const std::string& path, const std::string& name);
+  // For every provider but the local one.
+  void refuse_host_type() { refuses_host_type_ = true; }
 
  private:
   Faults faults_;
+  bool refuses_host_type_ = false;
 };
 
 std::string element(std::string_view path, int index);

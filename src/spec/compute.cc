@@ -1,6 +1,7 @@
 #include "spec/compute.h"
 
 #include "spec/defaults.h"
+#include "spec/machine_types.h"
 #include "spec/names.h"
 #include "spec/offers.h"
 
@@ -50,6 +51,13 @@ Compute compute_of(const model::Cluster& spec, const model::ComputeResource& res
       break;
   }
   return {};
+}
+
+bool uses_host_type(const model::Cluster& spec) {
+  std::vector<std::string> types{spec.controller().machine_type(),
+                                 spec.orchestrator().slurm().login_nodes().machine_type()};
+  for (const auto& [id, resource] : spec.compute_resources()) types.push_back(compute_of(spec, resource).machine_type);
+  return std::ranges::count(types, kHostType, bare_machine_type) > 0;
 }
 
 }  // namespace hostler

@@ -22,4 +22,7 @@ struct Compute {
 
 Compute compute_of(const model::Cluster& spec, const model::ComputeResource& resource);
 
+// Whether any of its machines is of the type host.
+bool uses_host_type(const model::Cluster& spec);
+
 }  // namespace hostler

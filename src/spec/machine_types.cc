@@ -125,7 +125,11 @@ resolved::Shape shape_of(std::string_view machine_type) {
   static const CatalogueIndex index;
   const std::string name = bare_machine_type(machine_type);
   if (const auto found = index.shapes.find(name); found != index.shapes.end()) return *found->second;
-  if (name == "host") refuse("the machine type \"host\" is not in this release; name a type such as n2-standard-8");
+  if (name == kHostType) {
+    resolved::Shape unmeasured;
+    unmeasured.set_discovered(true);
+    return unmeasured;
+  }
 
   Strings parts = split(name.substr(0, kLongestLabel), '-');
   if (parts.empty()) parts.emplace_back();
@@ -134,8 +138,14 @@ resolved::Shape shape_of(std::string_view machine_type) {
   refuse(fmt::format("there is no machine type {}; {}", quote(machine_type), advice(index, parts)));
 }
 
+void require_catalogued(const resolved::Shape& shape) {
+  if (shape.discovered())
+    refuse("does not go with the machine type host, which has this machine's own CPUs, memory and GPUs");
+}
+
 resolved::Shape with_gpus(resolved::Shape shape, std::string_view gpus) {
   constexpr int kMostGpus = 16;
+  require_catalogued(shape);
   const size_t colon = gpus.find(':');
   const std::string type = short_gpu_name(lower(trim(gpus.substr(0, colon))));
   const bool has_count = colon != std::string_view::npos;

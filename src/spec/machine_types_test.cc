@@ -50,7 +50,6 @@ TEST(MachineTypes, RefusalsSayWhatExists) {
       {"n2-big-8", "the n2 family has n2-highcpu, n2-highmem, n2-standard"},
       {"m5.large", "the families are a2, a3,"},
       {"", "there is no machine type"},
-      {"host", "not in this release"},
       {"custom-3-4096", "1 vCPU, or an even number"},
       {"n2-custom-2-65536", "1024 to 16384 MiB of memory, in steps of 256; add -ext"},
       {"n2-custom-2-4000", "in steps of 256"},

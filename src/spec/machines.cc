@@ -10,6 +10,7 @@
 #include "hardware/shape.h"
 #include "proto/steward.pb.h"
 #include "spec/defaults.h"
+#include "spec/hostlist.h"
 #include "spec/offers.h"
 
 namespace hostler {
@@ -86,6 +87,14 @@ std::string describe_machine(const resolved::MachineGroup& group) {
                      shape.memory_mib() / 1024.0, gpus);
 }
 
+std::string describe_roles(const MachineSlot& slot) {
+  Strings roles;
+  if (slot.role == rpc::CONTROLLER) roles.emplace_back("controller");
+  if (slot.takes_logins()) roles.emplace_back("login");
+  if (slot.computes()) roles.push_back("node set " + slot.node_set()->id());
+  return join(roles, ", ");
+}
+
 int partition_size(const resolved::Cluster& cluster, const std::string& id) {
   const auto partition = std::ranges::find(cluster.partitions(), id, &resolved::Partition::id);
   if (partition == cluster.partitions().end()) return 0;
@@ -95,6 +104,15 @@ int partition_size(const resolved::Cluster& cluster, const std::string& id) {
     if (std::ranges::count(partition->node_set_ids(), set.id()) > 0) size += set.static_count() + set.dynamic_count();
   }
   return size;
+}
+
+std::string members_text(const resolved::Cluster& cluster, const resolved::Partition& partition) {
+  if (!is_of_hosts(cluster)) return join(partition.node_set_ids(), ", ");
+  Strings names;
+  for (const MachineSlot& slot : machine_slots(cluster)) {
+    if (in_partition(slot, partition)) names.push_back(slot.name);
+  }
+  return compress_hostlist(names);
 }
 
 std::set<std::string> gpu_types(const resolved::Cluster& cluster) {

@@ -60,8 +60,12 @@ bool in_partition(const MachineSlot& slot, const resolved::Partition& partition)
 
 // "a2-highgpu-1g (12 CPUs, 85 GiB, 1 a100 GPU)"
 std::string describe_machine(const resolved::MachineGroup& group);
+// "controller, login, node set gpu"
+std::string describe_roles(const MachineSlot& slot);
 // Static and dynamic; 0 for a partition that is not there.
 int partition_size(const resolved::Cluster& cluster, const std::string& id);
+// Its hosts, as in "head,node[1-3]", or else its node sets.
+std::string members_text(const resolved::Cluster& cluster, const resolved::Partition& partition);
 // Of all its node sets.
 std::set<std::string> gpu_types(const resolved::Cluster& cluster);
 // Everywhere that the storage is mounted.

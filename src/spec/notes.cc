@@ -31,9 +31,16 @@ void note_names(Strings& notes, std::string_view lead, const Ids& names) {
 }
 
 void note_simulation(const resolved::Cluster& cluster, Strings& notes) {
+  const auto is_real = [](const resolved::MachineGroup& set) { return set.shape().discovered(); };
+  const bool some_real = std::ranges::any_of(cluster.node_sets(), is_real);
+  if (some_real)
+    notes.emplace_back(
+        "nodes of the type host have this machine's real CPUs, memory and GPUs, and no job is held to its share");
+  if (some_real && std::ranges::all_of(cluster.node_sets(), is_real)) return;
   const bool gpus =
       std::ranges::any_of(cluster.node_sets(), [](const auto& set) { return set.shape().gpu_count() > 0; });
-  notes.push_back(fmt::format("machine shapes are simulated: nodes share this machine's CPUs and memory{}",
+  notes.push_back(fmt::format("{}machine shapes are simulated: nodes share this machine's CPUs and memory{}",
+                              some_real ? "the other " : "",
                               gpus ? ", and their GPUs are stand-ins that compute nothing" : ""));
 }
 

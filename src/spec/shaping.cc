@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "spec/machine_types.h"
 
 namespace hostler {
 
 resolved::Shape with_options(resolved::Shape shape, const model::InstanceOptions& options) {
   if (options.threads_per_core() == 0 && options.visible_core_count() == 0) return shape;
+  require_catalogued(shape);
   const int all_cores = shape.cpus() / shape.threads_per_core();
   if (options.visible_core_count() > all_cores) {
     throw Error(ErrorKind::kInvalid, fmt::format("visibleCoreCount is {}, and the machine type has {} cores",
@@ -23,6 +25,7 @@ resolved::Shape with_options(resolved::Shape shape, const model::InstanceOptions
 resolved::Shape with_figures(resolved::Shape shape, const model::NodeShape& figures) {
   constexpr int64_t kMostCpus = 4096;
   if (figures.ByteSizeLong() == 0) return shape;
+  require_catalogued(shape);
   const int64_t threads = figures.threads_per_core() > 0 ? figures.threads_per_core() : shape.threads_per_core();
   int64_t sockets = figures.sockets();
   int64_t cores = figures.cores_per_socket();

@@ -212,6 +212,7 @@ Faults validate(const model::Cluster& spec) {
   const model::SlurmOrchestrator& slurm = spec.orchestrator().slurm();
   NodeSetChecker node_sets(spec, check_name(spec.name(), check), check);
   check_provider(spec, check);
+  if (lower(spec.provider()) == "gce") check.refuse_host_type();
   check.optional_resource_name("project", spec.project());
   check.optional_resource_name("zone", spec.zone());
   check_controller(spec.controller(), check);

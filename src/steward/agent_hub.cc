@@ -1,9 +1,14 @@
 #include "steward/agent_hub.h"
 
 #include "base/error.h"
-#include "base/time.h"
 
 namespace hostler::steward {
+namespace {
+
+constexpr Duration kWatchedCall = 5s;
+constexpr Duration kSilence = 20s;
+
+}  // namespace
 
 std::shared_ptr<AgentHub::Session> AgentHub::session_of(const std::string& identity) const {
   const auto found = sessions_.find(identity);
@@ -39,6 +44,18 @@ std::shared_ptr<const rpc::AgentReport> AgentHub::report(const std::string& iden
   return found == sessions_.end() ? nullptr : found->second->report;
 }
 
+void AgentHub::watch_for_silence() {
+  const std::scoped_lock lock(mutex_);
+  longest_call_ = kWatchedCall;
+}
+
+Contact AgentHub::contact(const std::string& identity) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = sessions_.find(identity);
+  if (found == sessions_.end() || Clock::now() - found->second->last_call > kSilence) return Contact::kSilent;
+  return found->second->calls == 0 ? Contact::kAwaited : Contact::kHeard;
+}
+
 std::optional<rpc::LogReply> AgentHub::read_logs(const std::string& identity, const std::string& unit, int lines) {
   std::unique_lock lock(mutex_);
   if (!sessions_.contains(identity)) return std::nullopt;
@@ -59,9 +76,10 @@ rpc::AwaitOrdersReply AgentHub::await_orders(const std::string& identity, const 
   std::unique_lock lock(mutex_);
   const auto session = session_of(identity);
   const int64_t call = ++session->calls;
+  session->last_call = Clock::now();
   session->changed.notify_all();
   const auto has_news = [&] { return session->orders && session->version != known_version; };
-  session->changed.wait_for(lock, 5min, [&] {
+  session->changed.wait_for(lock, longest_call_, [&] {
     return has_news() || !session->report || !session->log_requests.empty() || session->revoked ||
            session->calls != call;
   });

@@ -9,9 +9,17 @@
 #include <string>
 #include <vector>
 
+#include "base/time.h"
 #include "proto/agent.pb.h"
 
 namespace hostler::steward {
+
+enum class Contact {
+  // Admitted a moment ago, as at the steward's start, and yet to call.
+  kAwaited,
+  kHeard,
+  kSilent,
+};
 
 // Where the steward's loop and the agents meet. An agent is known by the name in its certificate.
 class AgentHub {
@@ -25,6 +33,9 @@ class AgentHub {
   // The orders are built only when the agent comes for them.
   void assign(const std::string& identity, const std::string& version, std::function<rpc::Orders()> orders);
   std::shared_ptr<const rpc::AgentReport> report(const std::string& identity);
+  // Makes the agents call so often that contact() can tell one that has gone. Nothing else tells that of a host.
+  void watch_for_silence();
+  Contact contact(const std::string& identity);
   // Absent if the agent does not answer.
   std::optional<rpc::LogReply> read_logs(const std::string& identity, const std::string& unit, int lines);
 
@@ -42,6 +53,8 @@ class AgentHub {
     std::shared_ptr<const rpc::AgentReport> report;
     // Only the newest call is the living agent's.
     int64_t calls = 0;
+    // Or its admission, before the first.
+    Clock::time_point last_call = Clock::now();
     std::vector<rpc::LogRequest> log_requests;
     std::map<int64_t, std::optional<rpc::LogReply>> log_replies;
   };
@@ -51,6 +64,7 @@ class AgentHub {
   std::function<void()> on_report_;
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<Session>> sessions_;
+  Duration longest_call_ = 5min;
   int64_t last_log_id_ = 0;
 };
 

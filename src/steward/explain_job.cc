@@ -181,8 +181,10 @@ std::vector<const rpc::Node*> nodes_that_matter(const slurm::JobDetail& job, con
   if (job.state == "PENDING") {
     const Strings ids = split(job.partition, ',');
     for (const resolved::Partition& partition : cluster.partitions()) {
-      if (std::ranges::find(ids, partition.id()) != ids.end())
+      if (std::ranges::find(ids, partition.id()) == ids.end()) continue;
+      if (!partition.chooses_nodes())
         node_sets.insert(partition.node_set_ids().begin(), partition.node_set_ids().end());
+      own.insert(partition.nodes().begin(), partition.nodes().end());
     }
   } else {
     for (const std::string& name : expand_hostlist(job.nodes)) own.insert(name);

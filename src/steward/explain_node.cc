@@ -2,8 +2,10 @@
 
 #include "base/text.h"
 #include "base/time.h"
+#include "spec/machines.h"
 #include "spec/script_advice.h"
 #include "steward/explain.h"
+#include "steward/host_status.h"
 #include "steward/node_status.h"
 
 namespace hostler::steward {
@@ -15,7 +17,9 @@ void explain_failure(const NodeFacts& facts, const std::string& cluster, rpc::Ex
   if (facts.record.retry_time() != 0 && node.role() != rpc::CONTROLLER) {
     answer.add_details(fmt::format("It has failed {} in a row. At {} it {}.", counted(facts.record.failures(), "time"),
                                    format_time(facts.record.retry_time()),
-                                   node.dynamic() ? "returns to the pool" : "is made again"));
+                                   node.dynamic()    ? "returns to the pool"
+                                   : node.enrolled() ? "is tried again"
+                                                     : "is made again"));
   }
   answer.set_remedy(
       fmt::format("Mend the cause and deploy again, which tries at once. `hostler logs {} --node {}` shows more.",
@@ -66,9 +70,9 @@ void explain_slurm_state(const rpc::Node& node, rpc::Explanation& answer) {
     answer.set_summary(node.name() + " is a dynamic node without a machine. It gets one when a job needs it.");
   } else {
     answer.set_summary(fmt::format("{} is in service{}.", node.name(),
-                                   node.role() != rpc::COMPUTE ? ""
-                                   : slurm.has_jobs()          ? " and runs jobs"
-                                                               : " and idle"));
+                                   !has_role(node, rpc::COMPUTE) ? ""
+                                   : slurm.has_jobs()            ? " and runs jobs"
+                                                                 : " and idle"));
   }
 }
 
@@ -81,6 +85,7 @@ rpc::Explanation explain_node(const NodeFacts& facts, const std::string& cluster
   answer.set_state(rpc::Node::State_Name(node.state()));
   answer.set_slurm_reason(node.slurm_reason());
   answer.set_boot_log(!node.failure_output().empty() ? node.failure_output() : facts.script_log);
+  if (explain_host(facts, cluster, answer)) return answer;
   if (node.state() == rpc::Node::FAILED) {
     explain_failure(facts, cluster, answer);
   } else if (node.awaits_capacity()) {

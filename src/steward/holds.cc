@@ -11,11 +11,13 @@ namespace {
 
 std::vector<MachineSlot> leaving_slots(const resolved::Cluster& active, const resolved::Cluster& wanted) {
   std::map<std::string, const resolved::Shape*> shapes;
-  for (const MachineSlot& slot : machine_slots(wanted)) shapes[slot.name] = &slot.group->shape();
+  for (const MachineSlot& slot : machine_slots(wanted)) {
+    if (slot.computes()) shapes[slot.name] = &slot.shape();
+  }
   std::vector<MachineSlot> slots = machine_slots(active);
   std::erase_if(slots, [&](const MachineSlot& slot) {
     const auto found = shapes.find(slot.name);
-    return slot.role != rpc::COMPUTE || (found != shapes.end() && same_message(*found->second, slot.group->shape()));
+    return !slot.computes() || (found != shapes.end() && same_message(*found->second, slot.shape()));
   });
   return slots;
 }
@@ -50,7 +52,8 @@ resolved::Cluster with_holds(const resolved::Cluster& active, resolved::Cluster 
   const resolved::MachineGroup* last_group = nullptr;
   for (const MachineSlot& slot : leaving_slots(active, wanted)) {
     if (!busy_nodes.contains(slot.name)) continue;
-    if (std::exchange(last_group, slot.group) != slot.group) *wanted.add_held_nodes()->mutable_group() = *slot.group;
+    const resolved::MachineGroup* set = slot.node_set();
+    if (std::exchange(last_group, set) != set) *wanted.add_held_nodes()->mutable_group() = *set;
     wanted.mutable_held_nodes()->rbegin()->add_names(slot.name);
   }
   return wanted;

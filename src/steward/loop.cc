@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "slurm/config.h"
+#include "steward/host_status.h"
 #include "steward/node_status.h"
 #include "steward/rebuilds.h"
 
@@ -103,6 +104,7 @@ void Loop::take_up_cluster() {
   // The first is the steward's own start, which is no reason to try failed nodes again.
   if (asked > 1) keeper_.gather_retries();
   rollout_.take_up_wanted();
+  if (rollout_.book() && is_of_hosts(book().cluster())) hub_.watch_for_silence();
 }
 
 std::string Loop::identity(const MachineSlot& slot) {
@@ -131,6 +133,10 @@ Loop::Observation Loop::observe() {
     seen.machines[machine.name()] = presence_of(machine);
     if (!machine.message().empty()) seen.remarks[machine.name()] = machine.message();
     if (!machine.address().empty()) seen.addresses[machine.name()] = machine.address();
+  }
+  for (const MachineSlot& slot : book().slots()) {
+    if (slot.host == nullptr || identity(slot).empty()) continue;
+    seen.machines[slot.name] = keeper_.record(slot.name).silent_since() == 0 ? Presence::kRunning : Presence::kStopped;
   }
   const auto controller = current_report(book().slots().front());
   homes_made_ |= controller && controller->phase() != rpc::AgentReport::FAILED &&
@@ -189,7 +195,8 @@ void Loop::assign_orders() {
 
 bool Loop::advance_rollout(const Observation& seen) {
   const bool nodes_reported = std::ranges::all_of(book().slots(), [this](const MachineSlot& slot) {
-    return !paused() || !keeper_.record(slot.name).admitted() || current_report(slot);
+    const rpc::MachineRecord& record = keeper_.record(slot.name);
+    return !paused() || !record.admitted() || record.silent_since() != 0 || current_report(slot);
   });
   return rollout_.advance({current_report(book().slots().front()).get(), seen.slurm_or_null(), nodes_reported});
 }
@@ -201,6 +208,12 @@ bool Loop::controller_runners_pending() {
   // Runners that failed in an update must not keep a running cluster from healing.
   return !report || report->phase() == rpc::AgentReport::RUNNING_SCRIPT ||
          (report->phase() == rpc::AgentReport::FAILED && !daemon_answers(report.get(), "slurmctld"));
+}
+
+bool Loop::gather_host_step(const NodeView& node) {
+  const HostView host{node, hub_.contact(identity(node.slot))};
+  if (const auto step = next_step(host)) hosts_.gather(*step, host, book());
+  return needs_close_watch(host);
 }
 
 bool Loop::gather_node_steps(const Observation& seen) {
@@ -215,7 +228,8 @@ bool Loop::gather_node_steps(const Observation& seen) {
   for (const MachineSlot& slot : book().slots()) {
     strays.erase(slot.name);
     note_restarts(slot);
-    if (slot.role == rpc::CONTROLLER || keeper_.busy(slot.name)) continue;
+    if (slot.host != nullptr) soon |= gather_host_step(view(slot, seen, current_report(slot).get()));
+    if (slot.host != nullptr || slot.role == rpc::CONTROLLER || keeper_.busy(slot.name)) continue;
     const auto report = current_report(slot);
     const NodeView node = view(slot, seen, report.get());
     soon |= needs_close_watch(node);
@@ -241,6 +255,7 @@ bool Loop::pass() {
     seen.slurm.reset();
     doorbell_.ring();
   }
+  hosts_.take_enrolments(book());
   seen.rebuilds = plan_rebuilds(book(), keeper_.records(), seen.slurm_or_null(), rollout_.no_drain());
   if (seen.slurm && std::ranges::any_of(keeper_.records(), [](const auto& entry) { return entry.second.expired(); })) {
     seen.in_demand =
@@ -272,7 +287,9 @@ void Loop::post(const Observation& seen) {
   for (const MachineSlot& slot : book().slots()) {
     const auto report = current_report(slot);
     rpc::Node& node = *status.add_nodes();
-    node = describe_node(view(slot, seen, report.get()));
+    const NodeView facts = view(slot, seen, report.get());
+    node = slot.host != nullptr ? describe_host({facts}) : describe_node(facts);
+    if (const auto last = hub_.report(identity(slot))) node.set_ssh_host_key(last->ssh_host_key());
     if (const auto chosen = seen.addresses.find(slot.name); chosen != seen.addresses.end()) {
       node.set_address(chosen->second);
     } else if (node.state() != rpc::Node::UNPROVISIONED && !node.awaits_capacity() && !slot.group->has_cloud()) {

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "steward/accounting/accountant.h"
+#include "steward/host_keeper.h"
 #include "steward/node_keeper.h"
 #include "steward/rollout.h"
 #include "steward/status_board.h"
@@ -23,6 +24,7 @@ class Loop {
   // From any thread. Waits, for a moment at most, until a pass that began after this call has been posted.
   void refresh();
   Accountant& accountant() { return accountant_; }
+  HostKeeper& hosts() { return hosts_; }
 
  private:
   struct Observation {
@@ -44,6 +46,7 @@ class Loop {
   Observation observe();
   bool advance_rollout(const Observation& seen);
   bool controller_runners_pending();
+  bool gather_host_step(const NodeView& node);
   bool gather_node_steps(const Observation& seen);
   const OrderBook& book() const { return *rollout_.book(); }
   bool paused() const { return rollout_.phase() != Rollout::Phase::kSteady; }
@@ -61,6 +64,7 @@ class Loop {
   StatusBoard& board_;
   Doorbell& doorbell_;
   NodeKeeper keeper_;
+  HostKeeper hosts_{keeper_, hub_, doorbell_};
   Rollout rollout_;
   Accountant accountant_{state_, doorbell_};
 

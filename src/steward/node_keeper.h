@@ -27,6 +27,8 @@ class NodeKeeper {
 
   const Records& records() const { return records_; }
   const rpc::MachineRecord& record(const std::string& name);
+  // The record, which the next commit() stores.
+  rpc::MachineRecord& change(const std::string& name);
   // The provider is working on it, so what is seen of it may be out of date.
   bool busy(const std::string& name) const { return busy_.contains(name); }
   std::optional<Scarcity> scarcity(const MachineSlot& slot, int64_t now) const {
@@ -57,7 +59,6 @@ class NodeKeeper {
     std::optional<Error> error;
   };
 
-  rpc::MachineRecord& change(const std::string& name);
   void gather_create(const NodeView& node, const OrderBook& book);
   void fail(const std::string& name, const std::string& cause, const std::string& output);
   bool choose_offer(const NodeView& node);

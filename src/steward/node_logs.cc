@@ -20,7 +20,11 @@ rpc::LogList read_node_logs(const rpc::LogsRequest& request, const StatusBoard::
 
   if (record.identity().empty()) {
     if (record.failure_output().empty()) {
-      throw Error(ErrorKind::kNotFound, request.node() + " has no machine now, and so no logs");
+      throw Error(
+          ErrorKind::kNotFound,
+          request.node() +
+              (posting.book && is_of_hosts(posting.book->cluster()) ? " has no agent yet" : " has no machine now") +
+              ", and so no logs");
     }
     add("last-failure", record.failure_output());
   } else if (const auto reply = hub.read_logs(record.identity(), request.unit(), request.lines())) {

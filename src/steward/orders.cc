@@ -6,7 +6,6 @@
 #include "base/files.h"
 #include "base/machine_layout.h"
 #include "providers/provider.h"
-#include "slurm/accounting_config.h"
 #include "slurm/cloud_hooks.h"
 #include "slurm/config.h"
 #include "slurm/external_hooks.h"
@@ -87,14 +86,20 @@ OrderBook::OrderBook(Inputs inputs)
       slurm_conf_(slurm::slurm_conf(inputs_.cluster, inputs_.installation)),
       gres_conf_(slurm::gres_conf(inputs_.cluster)),
       slurm_revision_(slurm::revision(inputs_.cluster, inputs_.installation)) {
+  // Runners may be large, and nodes many.
+  std::map<std::vector<const resolved::MachineGroup*>, std::string> known_revisions;
   for (const MachineSlot& slot : slots_) {
+    if (slot.host != nullptr) host_addresses_[slot.name] = slot.host->address();
     hosts_ += fmt::format("{} {}\n", address(slot.name), slot.name);
-    if (!revisions_.contains(slot.group)) revisions_[slot.group] = machine_revision(*slot.group);
+    std::string& known = known_revisions[slot.groups()];
+    if (known.empty()) known = machine_revision(slot);
+    revisions_[slot.name] = known;
   }
   if (is_of_hosts(cluster())) hosts_revision_ = "." + fingerprint(hosts_);
 }
 
 std::string OrderBook::address(const std::string& machine) const {
+  if (const auto host = host_addresses_.find(machine); host != host_addresses_.end()) return host->second;
   return machine_address(inputs_.machine_numbers.at(machine));
 }
 
@@ -203,7 +208,7 @@ void OrderBook::add_controller_daemons(rpc::Orders& orders, bool paused) const {
   add_slurmdbd(orders, slurm::slurmdbd_conf(cluster(), installation()))
       .mutable_environment()
       ->Assign(environment.begin(), environment.end());
-  if (!paused) add_slurmctld(orders, slurm_revision_, slurm::partition_qos_command(cluster()));
+  if (!paused) add_slurmctld(orders, slurm_revision_, slurm::slurmctld_preparation(cluster(), installation()));
 }
 
 rpc::Orders OrderBook::orders(const MachineSlot& slot, const rpc::MachineRecord& record, bool paused) const {

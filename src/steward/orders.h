@@ -36,7 +36,7 @@ class OrderBook {
   std::string address(const std::string& machine) const;
   const std::string& slurm_revision() const { return slurm_revision_; }
   // The revision that a machine in this slot should have.
-  const std::string& revision(const MachineSlot& slot) const { return revisions_.at(slot.group); }
+  const std::string& revision(const MachineSlot& slot) const { return revisions_.at(slot.name); }
 
   // Differs whenever the orders do, and costs little.
   // `paused` leaves slurmctld out.
@@ -61,7 +61,9 @@ class OrderBook {
   std::string slurm_conf_;
   std::string gres_conf_;
   std::string slurm_revision_;
-  std::map<const resolved::MachineGroup*, std::string> revisions_;
+  // By machine.
+  std::map<std::string, std::string> revisions_;
+  std::map<std::string, std::string> host_addresses_;
   rpc::Orders controller_logins_ = login_orders(cluster(), inputs_.login_ids, inputs_.secrets, true);
   rpc::Orders node_logins_ = login_orders(cluster(), inputs_.login_ids, inputs_.secrets, false);
 };

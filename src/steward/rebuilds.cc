@@ -23,6 +23,11 @@ bool is_idle(const std::string& name, const slurm::NodeStates* slurm) {
   return slurm == nullptr || !slurm->contains(name) || !slurm->at(name).has_jobs();
 }
 
+// Such a host can neither try new scripts nor hold up those that can.
+bool stands_aside(const rpc::MachineRecord& host) {
+  return host.identity().empty() || host.silent_since() != 0 || !host.hardware_change().empty();
+}
+
 }  // namespace
 
 std::map<std::string, Rebuild> plan_rebuilds(const OrderBook& book, const Records& records,
@@ -32,15 +37,21 @@ std::map<std::string, Rebuild> plan_rebuilds(const OrderBook& book, const Record
   std::vector<const MachineSlot*> waiting;
   for (const MachineSlot& slot : book.slots()) {
     const auto found = records.find(slot.name);
+    if (slot.role == rpc::CONTROLLER && slot.host != nullptr) {
+      const std::string had = found == records.end() ? "" : found->second.revision();
+      if (had != book.revision(slot)) plan[slot.name] = had.empty() || no_drain ? Rebuild::kNow : Rebuild::kWhenIdle;
+    }
     if (slot.role == rpc::CONTROLLER || slot.held || found == records.end()) continue;
     const rpc::MachineRecord& record = found->second;
+    if (slot.host != nullptr && stands_aside(record)) continue;
+    const bool unused = !record.joined() && (slot.host == nullptr || is_idle(slot.name, slurm));
     Trial& trial = trials[slot.group];
     const bool current = record.revision() == book.revision(slot);
     if (current || record.identity().empty()) {
       trial.passed |= current && record.joined();
       trial.failed |= current && !slot.dynamic && !record.failure().empty();
       trial.under_way |= !slot.dynamic && !record.joined();
-    } else if (no_drain || !record.joined() || !same_shape(record.revision(), book.revision(slot))) {
+    } else if (no_drain || unused || !same_shape(record.revision(), book.revision(slot))) {
       // Jobs on a machine of another shape would have made it a held one.
       plan[slot.name] = Rebuild::kNow;
     } else if (slot.dynamic) {

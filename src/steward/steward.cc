@@ -99,6 +99,13 @@ class DirectorService : public rpc::Steward::Service {
     });
   }
 
+  Status Enrol(ServerContext*, const rpc::Enrolment* request, rpc::Enrolment* reply) override {
+    return answer([&] {
+      reply->set_name(request->name());
+      reply->set_credentials(issue_credentials(state_.secrets(), loop_.hosts().enrol(request->name())));
+    });
+  }
+
  private:
   // The trial needs the accounts and the authentication daemon that the first generation brings.
   void check(const resolved::Cluster& cluster) const {

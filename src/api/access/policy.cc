@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "spec/cloud_names.h"
+#include "spec/compute.h"
 #include "spec/resolve.h"
 
 namespace hostler::api {
@@ -36,6 +37,7 @@ std::string privilege_of(const model::Cluster& spec, const std::string& project,
   if (spec.local().internet()) return "local.internet reaches the director's network";
   if (!spec.local().mounts().empty()) return "local.mounts reaches the director's files";
   if (!spec.local().image().empty()) return "local.image reads the director's files";
+  if (uses_host_type(spec)) return "the machine type host reaches the director's GPUs";
   const std::string provider = lower(spec.provider());
   if (provider == "hosts") return "the hosts provider uses the director's SSH access";
   if (provider != "gce") return {};

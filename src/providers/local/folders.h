@@ -16,6 +16,8 @@ struct ClusterFolder {
 
   fs::path program() const { return root / "hostler"; }
   fs::path settings() const { return root / "holder.json"; }
+  // The real GPUs' devices, one a line, that machines of the type host get.
+  fs::path gpu_devices() const { return root / "gpu-devices"; }
   fs::path log() const { return root / "holder.log"; }
   fs::path holder_lock() const { return root / "holder.lock"; }
   // Held by the launcher, and by slirp4netns after it.

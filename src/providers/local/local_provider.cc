@@ -12,6 +12,7 @@
 #include "base/process.h"
 #include "net/socket.h"
 #include "proto/holder.pb.h"
+#include "providers/local/host_type.h"
 #include "providers/local/id_map.h"
 #include "providers/local/image.h"
 #include "spec/machines.h"
@@ -78,6 +79,8 @@ void LocalProvider::create_network() {
   *settings.mutable_host_mounts() = cluster_.host_mounts();
   settings.set_internet(cluster_.internet());
   settings.set_image(cluster_.image());
+  const std::string devices = join(gpu_devices(cluster_), "\n");
+  if (read_file_if_present(folder_.gpu_devices()).value_or("") != devices) write_file(folder_.gpu_devices(), devices);
   if (const std::string json = to_json(settings); read_file_if_present(folder_.settings()) != json) {
     write_file(folder_.settings(), json);
   }

@@ -100,6 +100,19 @@ void update_mounts(const Sandbox& sandbox, const Process& process, const rpc::Ma
   record_request(sandbox, request);
 }
 
+// Real devices come from the director's list, not from the request: the steward can name no path.
+void add_gpus(const resolved::Shape& shape, std::vector<Bind>& binds) {
+  if (!shape.discovered()) {
+    // Slurm takes only a device for a GPU.
+    for (int i = 0; i < shape.gpu_count(); ++i) binds.push_back({"/dev/null", fmt::format("/dev/nvidia{}", i), true});
+    return;
+  }
+  for (const std::string& device :
+       split_nonempty(read_file_if_present(holder_view().gpu_devices()).value_or(""), '\n')) {
+    if (fs::exists(device)) binds.push_back({device, device, true});
+  }
+}
+
 std::vector<Bind> binds_for(const Sandbox& sandbox, const rpc::MachineRequest& request,
                             const rpc::HolderSettings& settings) {
   const ClusterFolder cluster = holder_view();
@@ -109,10 +122,7 @@ std::vector<Bind> binds_for(const Sandbox& sandbox, const rpc::MachineRequest& r
     binds.push_back({scratch("sudo"), kHostSudo, true});
   }
   binds.push_back({cluster.program(), layout::kProgram, true});
-  // Slurm takes only a device for a GPU.
-  for (int i = 0; i < request.shape().gpu_count(); ++i) {
-    binds.push_back({"/dev/null", fmt::format("/dev/nvidia{}", i), true});
-  }
+  add_gpus(request.shape(), binds);
   for (const resolved::Mount& mount : request.mounts()) binds.push_back(storage_bind(sandbox, mount, settings));
   if (request.name() == settings.controller()) {
     binds.push_back({cluster.controller_disk() / "state", layout::kState});
