@@ -26,6 +26,11 @@ bool worth_waiting(const StatusBoard::Posting& posting, const Strings& names) {
   return booting;
 }
 
+// The job goes back to the queue then, and cannot start again while its prolog runs.
+bool has_lost_a_node(const StatusBoard::Posting& posting, const Strings& names) {
+  return std::ranges::any_of(names, [&](const std::string& name) { return posting.no_machine.contains(name); });
+}
+
 bool hung_up(const Fd& client) {
   pollfd watch{.fd = client.get(), .events = POLLRDHUP};
   return poll(&watch, 1, 0) != 0;
@@ -52,7 +57,12 @@ void serve_hooks(StatusBoard& board, Doorbell& loop) {
     const Strings names = expand_hostlist(read_line(client.get(), 1 << 20));
     auto posting = board.next({}, 0ms);
     if (names.empty() || worth_waiting(*posting, names)) loop.ring();
-    while (worth_waiting(*posting, names) && !hung_up(client)) posting = board.next(posting->status.version(), 1s);
+    // The first postings may be from before the job got its nodes.
+    const auto settled = Clock::now() + 2s;
+    while (worth_waiting(*posting, names) && !hung_up(client) &&
+           (Clock::now() < settled || !has_lost_a_node(*posting, names))) {
+      posting = board.next(posting->status.version(), 1s);
+    }
   });
 }
 

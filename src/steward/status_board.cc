@@ -8,7 +8,11 @@ void StatusBoard::post(rpc::ClusterStatus status, std::map<std::string, rpc::Mac
                        std::shared_ptr<const OrderBook> book) {
   status.set_version(fingerprint(status.SerializeAsString()));
   auto posting = std::make_shared<Posting>(Posting{std::move(status), std::move(records), std::move(book)});
-  for (const rpc::Node& node : posting->status.nodes()) posting->states[node.name()] = node.state();
+  for (const rpc::Node& node : posting->status.nodes()) {
+    posting->states[node.name()] = node.state();
+    if (node.state() == rpc::Node::UNPROVISIONED && !node.slurm_states().empty())
+      posting->no_machine.insert(node.name());
+  }
   const std::scoped_lock lock(mutex_);
   latest_ = std::move(posting);
   posted_.notify_all();

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 
 #include "base/time.h"
@@ -22,6 +23,8 @@ class StatusBoard {
     // Null before the steward has a cluster.
     std::shared_ptr<const OrderBook> book;
     std::map<std::string, rpc::Node::State> states;
+    // Nodes that have no machine, and that Slurm is not powering up.
+    std::set<std::string> no_machine;
   };
 
   void post(rpc::ClusterStatus status, std::map<std::string, rpc::MachineRecord> records,
