@@ -10,6 +10,7 @@
 #include "agent/logs.h"
 #include "agent/machine/real_machine.h"
 #include "agent/ordered_files.h"
+#include "agent/preemption.h"
 #include "agent/startup_script.h"
 #include "agent/steward_link.h"
 #include "agent/supervisor.h"
@@ -48,9 +49,14 @@ class Agent {
 
   [[noreturn]] void run() {
     std::thread([this] { link_.listen(); }).detach();
+    if (const auto settings = machine_settings();
+        settings && settings->computes() && !settings->metadata_host().empty()) {
+      std::thread([this, settings] { meet_preemption(*settings); }).detach();
+    }
     while (true) {
       rpc::AgentReport report;
       Duration sleep = advance(report);
+      if (const std::scoped_lock lock(mutex_); notice_.preempted()) report.MergeFrom(notice_);
       if (!link_.report(report)) sleep = std::min<Duration>(sleep, 1s);
       wait(sleep);
       if (Clock::now() >= next_rotation_) {
@@ -70,6 +76,16 @@ class Agent {
       if (started || (daemon.aids_debugging() && !script_.failure().empty())) daemons.push_back(daemon);
     }
     return daemons;
+  }
+
+  void meet_preemption(const rpc::MachineSettings& settings) {
+    await_preemption(settings.metadata_host());
+    evict_jobs(settings.name(), [this](const Strings& requeued) {
+      const std::scoped_lock lock(mutex_);
+      notice_.set_preempted(true);
+      notice_.mutable_requeued_jobs()->Assign(requeued.begin(), requeued.end());
+      eventfd_write(wake_.get(), 1);
+    });
   }
 
   void take_new_orders() {
@@ -157,6 +173,8 @@ class Agent {
   std::mutex mutex_;
   std::optional<rpc::Orders> arrived_;
   std::optional<HardwareWatch> hardware_;
+  // Part of every report once the machine is being preempted.
+  rpc::AgentReport notice_;
 
   rpc::Orders orders_;
   std::string prepared_version_;
