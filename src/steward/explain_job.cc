@@ -29,6 +29,7 @@ const std::vector<Meaning>& meanings() {
       {"Dependency", "it depends on another job", ""},
       {"BeginTime", "it may not start before its begin time; a requeued job rests for two minutes",
        "To start it now: scontrol update job=JOB starttime=now"},
+      {"Cleaning", "it was requeued a moment ago, and its last start is being cleared away", ""},
       {"JobHeld", "it is held", "To release it: scontrol release JOB"},
       {"launch failed", "it could not be launched, and is held", "To release it: scontrol release JOB"},
       {"PartitionTimeLimit", "it asks for more time than its partition allows",
@@ -151,7 +152,7 @@ bool lacks_nodes(const slurm::JobDetail& job) {
   const auto because = [&](const char* reason) { return job.reason.starts_with(reason); };
   return job.state == "CONFIGURING" ||
          (job.state == "PENDING" && (because("Resources") || because("ReqNodeNotAvail") || because("Nodes required") ||
-                                     because("NodeDown") || because("None")));
+                                     because("NodeDown") || because("None") || because("Cleaning")));
 }
 
 void add_nodes(const JobFacts& facts, rpc::Explanation& answer) {
