@@ -21,6 +21,7 @@ RECIPE = [
     *images.offering(f"{images.OFFERED} dbus nfs-kernel-server nfs-common"),
 ]
 INTERFACE = "[Match]\nMACAddress={mac}\n[Network]\nAddress={address}/24\nLinkLocalAddressing=no\n"
+GATEWAY = "Gateway=10.0.2.2\n"
 
 
 def base_disk():
@@ -64,7 +65,7 @@ class Guest:
             "/etc/ssh/ssh_host_ed25519_key.pub": public_key,
             "/etc/hostname": name + "\n",
             "/etc/hosts": f"127.0.0.1\tlocalhost\n127.0.1.1\t{name}\n",
-            "/etc/systemd/network/ssh.network": INTERFACE.format(mac=self._mac(0), address="10.0.2.15"),
+            "/etc/systemd/network/ssh.network": INTERFACE.format(mac=self._mac(0), address="10.0.2.15") + GATEWAY,
             "/etc/systemd/network/cable.network": INTERFACE.format(mac=self._mac(1), address=self.address),
             **(files or {}),
         }.items():
@@ -102,9 +103,9 @@ class Guest:
     def await_login(self):
         def answers():
             assert self._qemu.poll() is None, f"{self.name} has ended:\n{self.console()}"
-            return self.run("true", status=None).returncode == 0
+            return self.run("true", status=None)
 
-        wait_for(f"{self.name} to take logins", answers)
+        wait_for(f"{self.name} to take logins", answers, lambda done: done.returncode == 0)
 
     def shut_down(self):
         self.run("systemctl poweroff", status=None)
@@ -121,7 +122,7 @@ class Guest:
     def run(self, command, **options):
         """Runs a shell command as root, over the SSH login that the machine had before hostler."""
         __tracebackhide__ = True
-        return self.workspace.run("ssh", "-o", "BatchMode=yes", "-o", "ConnectTimeout=60", f"admin@{self.name}",
+        return self.workspace.run("ssh", "-o", "BatchMode=yes", "-o", "ConnectTimeout=30", f"admin@{self.name}",
                                   f"sudo bash -c {shlex.quote(command)}", **options)
 
     def output(self, command):
