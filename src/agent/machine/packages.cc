@@ -98,7 +98,11 @@ bool wants_pmix() {
       fs::exists("/usr/lib/aarch64-linux-gnu/pmix2/lib/libpmix.so")) {
     return false;
   }
-  const std::string policy = run({.argv = {"apt-cache", "policy", "libpmix-dev"}, .timeout = 5min}).out;
+  // Asking is to leave no cache behind.
+  const std::string policy = run({.argv = {"apt-cache", "-o", "Dir::Cache::pkgcache=", "-o",
+                                           "Dir::Cache::srcpkgcache=", "policy", "libpmix-dev"},
+                                  .timeout = 5min})
+                                 .out;
   return policy.find("Candidate: ") != std::string::npos && policy.find("Candidate: (none)") == std::string::npos;
 }
 
