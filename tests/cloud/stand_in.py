@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import socket
 import time
 from contextlib import ExitStack, contextmanager
@@ -12,7 +13,7 @@ from harness.workspace import Workspace
 
 from .calls import Call
 from .dns import Dns
-from .google import UNAUTHENTICATED, Google
+from .google import Google
 from .guests import GUEST, Guests
 from .names import region_of
 from .server import Server
@@ -49,6 +50,9 @@ class Cloud(Google):
 
     def __exit__(self, *_):
         self._undo.close()
+        if log := os.environ.get("HOSTLER_CLOUD_LOG"):
+            with open(log, "a") as file:
+                file.write(self.transcript())
         assert not self.complaints, "\n".join(dict.fromkeys(self.complaints))
 
     def _bound(self, kind, port):
@@ -68,13 +72,12 @@ class Cloud(Google):
         overrides = {
             f"CLOUDSDK_API_ENDPOINT_OVERRIDES_{service.upper()}": url + VERSIONED.get(service, "")
             for service, url in self.urls.items()
-            if service not in UNAUTHENTICATED
+            if service not in ("oauth2", "metadata")
         }
         return workspace.with_environment(
             **overrides,
             CLOUDSDK_AUTH_TOKEN_HOST=self.token_url,
             GCE_METADATA_HOST=f"{Site.ADDRESS}:{self._ports['metadata']}",
-            STAND_IN_IAP=f"{Site.ADDRESS}:{self._ports['iap']}",
             PATH=f"{workspace.home}/bin:/usr/local/bin:/usr/bin:/bin",
         )
 
@@ -161,6 +164,16 @@ class Cloud(Google):
         """Those that are gone again too."""
         with self.changed:
             return [resource for resource in self.store.history if resource.kind == kind and resource.made >= since]
+
+    def transcript(self):
+        """Every call, and each instance's console."""
+        lines = [
+            f"{call.time - self.calls[0].time:7.2f} {call.status} {call.caller} {call.verb} {call.service}{call.path} "
+            f"{call.query or ''} {call.refusal} {call.content[:4000] or ''}"
+            for call in list(self.calls)
+        ]
+        lines += [f"--- {one.name}\n{self.life(one).console}" for one in self.made("instances")]
+        return "\n".join(lines) + "\n"
 
     @staticmethod
     def now():

@@ -6,6 +6,8 @@ from cloud.audits import GCE, await_instances, check_no_duplicates, leaving_noth
 from harness.specs import cluster_spec, node_set
 from harness.waiting import wait_for
 
+pytestmark = pytest.mark.long
+
 OTHER_ZONE = "us-central1-b"
 SPOT = {"provisioningModel": "SPOT"}
 FLEX = {"provisioningModel": "FLEX_START", "maxDuration": "1h"}

@@ -9,6 +9,8 @@ from cloud.iap import PROXY
 from cloud.networks import admits
 from harness.paths import EXAMPLES
 
+pytestmark = pytest.mark.long
+
 NAME = "cluster000"
 NETWORK = "projects/example-project/global/networks/net"
 # Each kind of change loses its reply once, and each service fails now and then.

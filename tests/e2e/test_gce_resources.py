@@ -7,6 +7,8 @@ from cloud.google import HOST_PROJECT
 from cloud.instances import metadata_of
 from harness.specs import cluster_spec, node_set
 
+pytestmark = pytest.mark.long
+
 LOCATION = f"projects/example-project/locations/{ZONE}"
 BLUEPRINT = """
 blueprint_name: baked

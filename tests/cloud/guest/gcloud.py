@@ -9,7 +9,7 @@ import threading
 
 
 def ask(path):
-    host, _, port = os.environ["STAND_IN_IAP"].partition(":")
+    host, _, port = os.environ["CLOUDSDK_API_ENDPOINT_OVERRIDES_IAP"].split("/")[2].partition(":")
     with socket.create_connection((host, port)) as connection:
         connection.sendall(f"GET {path} HTTP/1.0\r\n\r\n".encode())
         head, _, body = connection.makefile(newline="").read().partition("\r\n\r\n")
