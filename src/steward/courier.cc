@@ -16,11 +16,12 @@ Courier::Courier(Fleet& fleet, Issue issue, Doorbell& loop)
 void Courier::visit(const std::string& name, const std::string& identity, int64_t age_seconds) {
   const std::scoped_lock lock(mutex_);
   Errand& errand = errands_[name];
-  if (errand.identity != identity) errand = {.identity = identity};
+  // Thousands of machines must not use up the project's allowance of calls.
+  const Duration spread = (std::ssize(errands_) - 1) * 10ms;
+  if (errand.identity != identity) errand = {.identity = identity, .next_try = Clock::now() + spread};
   if (errand.under_way || Clock::now() < errand.next_try) return;
   errand.under_way = true;
-  // Thousands of machines must not use up the project's allowance of calls.
-  const Duration pause = std::clamp<Duration>(age_seconds * 100ms, 500ms, 10s) + errands_.size() * 10ms;
+  const Duration pause = std::clamp<Duration>(age_seconds * 100ms, 500ms, 10s) + spread;
   workers_.submit([this, name, identity, pause] { try_once(name, identity, pause); });
 }
 

@@ -156,8 +156,12 @@ void NodeKeeper::refuse(const std::string& name, const std::string& group, const
 void NodeKeeper::attend(const NodeView& node) {
   const rpc::MachineRecord& record = node.record;
   if (node.scarcity && record.identity().empty()) market_.note_paused(node.slot.name);
-  if (node.report != nullptr) {
-    for (const std::string& job : node.report->requeued_jobs()) jobs_.follow(job);
+  if (node.report != nullptr && node.report->preempted() && preempted_.insert(node.slot.name).second) {
+    const auto& jobs = node.report->requeued_jobs();
+    for (const std::string& job : jobs) jobs_.follow(job);
+    gather_event(make_event(
+        node.slot.name, "is being preempted" + (jobs.empty() ? "" : "; signalled and requeued job " + join(jobs, ", ")),
+        true));
   }
   if (record.lacks_credentials() && !record.asking() && record.failure().empty() &&
       node.machine == Presence::kRunning) {
@@ -255,6 +259,7 @@ void NodeKeeper::disown(const std::string& name) {
   rpc::MachineRecord& record = change(name);
   hub_.revoke(record.identity());
   courier_.forget(name);
+  preempted_.erase(name);
   record.clear_identity();
   record.clear_admitted();
   record.clear_joined();

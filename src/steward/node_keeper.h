@@ -94,6 +94,7 @@ class NodeKeeper {
   // Why the provider's last answer about a machine was none.
   std::map<std::string, std::string> passing_faults_;
   Market market_;
+  std::set<std::string> preempted_;
   JobWatch jobs_{state_};
   Courier courier_{fleet_, [this](const std::string& identity) { return credentials_for(identity); }, loop_};
   // In this pass. Each is a call to the provider, for which the loop waits.
