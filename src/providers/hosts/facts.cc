@@ -30,7 +30,8 @@ sshd -T 2>/dev/null | grep -E '^(disableforwarding yes|allow(tcp|streamlocal)for
 cat /proc/net/tcp /proc/net/tcp6 2>/dev/null | awk '$4 == "0A" {sub(/.*:/, "", $2); print $2}' | say port
 for program in slurmd slurmctld sinfo; do
   SLURM_CONF=/dev/null timeout 10 "$program" -V 2>/dev/null | say slurm | grep . && break
-done || apt-cache policy slurmd 2>/dev/null | awk '$1 == "Candidate:" {print $2}' | say offered
+done || apt-cache -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= policy slurmd 2>/dev/null |
+  awk '$1 == "Candidate:" {print $2}' | say offered
 ls /etc/slurm/slurm.conf /etc/slurm-llnl/slurm.conf /usr/local/etc/slurm.conf /usr/local/etc/slurm/slurm.conf 2>/dev/null | say trace
 for name in /proc/[0-9]*/comm; do read -r name <"$name" && echo "$name"; done 2>/dev/null |
   grep -xE 'slurm(d|ctld|dbd)' | sort -u | sed 's/^/a running /' | say trace

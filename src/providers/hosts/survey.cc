@@ -46,6 +46,13 @@ class Surveyor {
     return std::move(inspection_.told);
   }
 
+  // A remedy, such as a new group for the login, may take a new connection to show.
+  void hang_up() const {
+    for_many_hosts(destinations_.size(), [this](size_t i) {
+      if (!known_by_destination_.contains(destinations_[i])) access_.shell(destinations_[i]).close();
+    });
+  }
+
  private:
   Questions questions() const {
     std::set<std::string> names{"slurm"};
@@ -61,22 +68,21 @@ class Surveyor {
   }
 
   void ask_all() {
-    Strings destinations;
     std::set<std::string> seen;
     for (const resolved::MachineGroup* group : groups_) {
       for (const resolved::Host& host : group->hosts()) {
-        if (seen.insert(host.destination()).second) destinations.push_back(host.destination());
+        if (seen.insert(host.destination()).second) destinations_.push_back(host.destination());
       }
     }
     const Questions asked = questions();
-    std::vector<Facts> facts(destinations.size());
+    std::vector<Facts> facts(destinations_.size());
     const auto errors = for_many_hosts(
-        destinations.size(), [&](size_t i) { facts[i] = gather_facts(access_.reach(destinations[i]), asked); });
-    for (size_t i = 0; i < destinations.size(); ++i) {
+        destinations_.size(), [&](size_t i) { facts[i] = gather_facts(access_.reach(destinations_[i]), asked); });
+    for (size_t i = 0; i < destinations_.size(); ++i) {
       if (errors[i]) {
-        take_silence(destinations[i], *errors[i], i == 0);
+        take_silence(destinations_[i], *errors[i], i == 0);
       } else {
-        take_answer(destinations[i], std::move(facts[i]));
+        take_answer(destinations_[i], std::move(facts[i]));
       }
     }
     // Every other check compares with the controller.
@@ -230,6 +236,7 @@ class Surveyor {
   Inspection inspection_;
   // The controller's, the login nodes', then the node sets'.
   std::vector<resolved::MachineGroup*> groups_ = groups_of(inspection_.cluster);
+  Strings destinations_;
   std::map<std::string, MachineSlot> known_by_name_;
   std::map<std::string, const resolved::Host*> known_by_destination_;
   // Into the inspection's hosts.
@@ -240,7 +247,13 @@ class Surveyor {
 }  // namespace
 
 Survey survey_hosts(resolved::Cluster& wanted, const SurveyRequest& request, const ProviderSite& site) {
-  return Surveyor(wanted, request, site).run();
+  Surveyor surveyor(wanted, request, site);
+  try {
+    return surveyor.run();
+  } catch (const Error&) {
+    surveyor.hang_up();
+    throw;
+  }
 }
 
 }  // namespace hostler::hosts

@@ -138,6 +138,9 @@ class Workspace:
     def _stop_processes(self):
         if director := self.director():
             director.kill(signal.SIGTERM)
+        # A connection to a host outlasts its last use by a minute.
+        for control in self.state.glob("ssh/connections/*.control"):
+            self.run("env", "-C", control.parent, "ssh", "-S", control.name, "-O", "exit", "host", status=None)
         left = self.cluster_folders()
         for folder in left:
             if holder := Cluster.holder_of(folder.name):
