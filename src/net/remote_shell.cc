@@ -6,6 +6,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <thread>
 
 #include "base/crypto.h"
@@ -43,7 +44,13 @@ bool cut_through(std::string_view mark, std::string& text) {
 }
 
 std::string said(const RunResult& result, size_t lines) {
-  const std::string text = printable(replace_all(last_lines(trim(result.err), lines), "\r", ""));
+  Strings all = split_nonempty(replace_all(result.err, "\r", ""), '\n');
+  // What ssh adds when a proxy has failed says nothing, unless it is all there is.
+  const auto is_echo = [](const std::string& line) {
+    return line.starts_with("kex_exchange_identification") || line.starts_with("Connection closed by UNKNOWN");
+  };
+  if (!std::ranges::all_of(all, is_echo)) std::erase_if(all, is_echo);
+  const std::string text = printable(last_lines(join(all, "\n"), lines));
   return text.empty() ? "ssh " + result.exit_description : replace_all(text, "\n", " ");
 }
 
@@ -102,16 +109,27 @@ void RemoteShell::open() const {
   fs::remove(folder_ / file("control"));
   fs::remove(folder_ / file("socket"));
 
-  Strings words = target_.options;
-  for (const char* option : {"BatchMode=yes", "ConnectTimeout=7", "ServerAliveInterval=10", "ServerAliveCountMax=3",
-                             "ControlMaster=yes", "ControlPersist=60", "ClearAllForwardings=yes", "ForwardAgent=no",
-                             "ForwardX11=no", "PermitLocalCommand=no", "RemoteCommand=none", "LogLevel=ERROR"}) {
-    words.insert(words.end(), {"-o", option});
+  const auto log_in = [this](Strings words, const Strings& command) {
+    words.insert(words.begin(), target_.options.begin(), target_.options.end());
+    for (const char* option : {"BatchMode=yes", "ConnectTimeout=7", "ServerAliveInterval=10", "ServerAliveCountMax=3",
+                               "ClearAllForwardings=yes", "ForwardAgent=no", "ForwardX11=no", "PermitLocalCommand=no",
+                               "RemoteCommand=none", "LogLevel=ERROR"}) {
+      words.insert(words.end(), {"-o", option});
+    }
+    words.insert(words.end(), {"-T", "--", target_.destination});
+    words.insert(words.end(), command.begin(), command.end());
+    Command login = ssh(words);
+    login.timeout = 45s;
+    return hostler::run(login);
+  };
+  const RunResult result = log_in({"-f", "-N", "-o", "ControlMaster=yes", "-o", "ControlPersist=60"}, {});
+  if (result.ok) return;
+  // ControlPersist silences a jump host or a proxy command, which may be the one that knows the cause.
+  if (result.err.find("Connection closed") != std::string::npos) {
+    const RunResult plain = log_in({"-o", "ControlMaster=no", "-o", "ControlPersist=no"}, {"true"});
+    if (!plain.ok) throw connection_error(target_.destination, plain);
   }
-  words.insert(words.end(), {"-f", "-N", "--", target_.destination});
-  Command command = ssh(words);
-  command.timeout = 45s;
-  if (const RunResult result = hostler::run(command); !result.ok) throw connection_error(target_.destination, result);
+  throw connection_error(target_.destination, result);
 }
 
 RunResult RemoteShell::run(const RemoteCommand& command) const {

@@ -123,7 +123,8 @@ def test_what_the_file_names_must_be_there(site, workspace):
     assert "head,sound: it has no address in hostNetwork, 192.168.9.0/24" in said
     said = refusal(site, workspace, "sound", status=2, partitions=[{"id": "p", "hosts": ["suond"]}])
     assert "the partition p names the host suond, which is in none of its node sets" in said
-    said = refusal(site, workspace, "sound", status=2, accounting={"qos": [{"name": "q", "maxTresPerJob": "gres/gpu:a10=1"}]})
+    limited = {"qos": [{"name": "q", "maxTresPerJob": "gres/gpu:a10=1"}]}
+    said = refusal(site, workspace, "sound", status=2, accounting=limited)
     assert "gres/gpu:a10" in said and "no node has" in said
 
 

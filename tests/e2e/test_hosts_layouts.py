@@ -74,9 +74,10 @@ def test_the_users_own_config_jump_host_and_agent(site, workspace):
             shell.run("ssh-add", key)
             key.unlink()
             home = {"config": {"existingNfs": {"serverIpAddress": "10.9.0.2", "remoteMount": "/export/home"}}}
-            spec = hosts_file("lab", "head", ["lab-worker", "head"], storageResources={"homes": home},
-                              loginNodes={"hosts": ["front"], "storageConfigs": [{"id": "homes", "localMount": "/home"}]})
-            assert "Permission denied" in workspace.hostler("deploy", workspace.cluster_file(spec), status=1).stderr
+            login = {"hosts": ["front"], "storageConfigs": [{"id": "homes", "localMount": "/home"}]}
+            spec = hosts_file("lab", "head", ["lab-worker", "head"], storageResources={"homes": home}, loginNodes=login)
+            refusal = workspace.hostler("deploy", workspace.cluster_file(spec), status=1).stderr
+            assert "admin@gate: Permission denied" in refusal
 
             assert not machines["worker"].succeeds("command -v slurmd")
             cluster = shell.deploy(spec)
@@ -94,6 +95,9 @@ def test_the_users_own_config_jump_host_and_agent(site, workspace):
 def test_a_home_that_is_shared_already_is_left_alone_and_a_host_is_in_one_cluster(site, workspace):
     shared = {"binds": {"/home": site.shared_folder("homes")}, "logins": [Login("root", 0)]}
     machines = start_machines(site, head=shared, node=shared)
+    for machine in machines.values():
+        # As containers of one kernel, which is how hostler can tell that the folder is the same.
+        machine.run("umount /proc/sys/kernel/random/boot_id")
     cluster = workspace.deploy(hosts_file("first", "root@head", ["root@node"]))
     assert "the hosts share /home already" in cluster.deploy_output
     assert cluster.slurm.submit("hostname").finish() == ["node"]
