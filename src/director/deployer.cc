@@ -255,6 +255,8 @@ api::DeployReply Deployer::deploy_locked(const api::DeployRequest& request, cons
   plan = record ? plan_update(*before, after) : make_plan(nullptr, after.resolved(), {});
   plan.set_project(ref.project);
   plan.set_location(ref.location);
+  // Alone, it says that the comparison has found nothing.
+  if (!found.changes.empty() && plan.changes_size() == 1 && plan.changes(0).kind() == "cluster") plan.clear_changes();
   for (const api::Change& change : found.changes) *plan.add_changes() = change;
   if (plan.action() != api::Plan::KEEP) plan.mutable_billed()->Assign(found.billed.begin(), found.billed.end());
   for (const std::string& warning : found.warnings) plan.add_warnings(warning);

@@ -54,7 +54,7 @@ void Project::change(const Call& call, const Report& report) {
         throw Error(*failure);
       return true;
     } catch (const Error& error) {
-      const bool passes = error.kind() == ErrorKind::kWrongState || error.kind() == ErrorKind::kConflict;
+      const bool passes = error.kind() == ErrorKind::kWrongState || (error.kind() == ErrorKind::kConflict && call.api == Api::kServiceNetworking);
       if (!passes || Clock::now() > began + kPatience) throw;
       return false;
     }
@@ -77,9 +77,8 @@ Json Project::ensure(const std::string& path, const Call& creation, const Report
   const auto began = Clock::now();
   wait_for(fmt::format("{} to be ready", last_name(path)), kLongestCreation, report, [&] {
     if (!found) found = find_own(creation.api, path);
-    if (!found && taken) throw Error(*taken);
     if (!found && Clock::now() > began + 1min)
-      throw Error(ErrorKind::kTransient, fmt::format("{} was made, and is not there", path));
+      throw Error(taken.value_or(Error(ErrorKind::kTransient, fmt::format("{} was made, and is not there", path))));
     const std::string state = found ? state_of(*found) : "CREATING";
     if (state == "ERROR" || state == "FAILED") {
       throw Error(ErrorKind::kFailed, fmt::format("{} has failed: {}", path, quote((*found)["statusMessage"].text())),

@@ -141,6 +141,18 @@ Strings check_service_access(Project& project, const model::NetworkResource& giv
               "Add `privateServiceAccess: [{}]` to that network in the file, or ask its owner to set it up.");
 }
 
+// Buckets' names are shared by all of Google's customers. One in this project is found by the check of names.
+Strings check_bucket_name(Project& project, const Address& bucket) {
+  try {
+    const std::optional<Json> found = project.client().find(bucket.api, bucket.path);
+    if (!found || std::to_string((*found)["projectNumber"].number()) == project.number_of(project.id())) return {};
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kDenied || is_disabled_api(error)) throw;
+  }
+  throw Error(ErrorKind::kAlreadyExists, fmt::format("the bucket {} is another project's", last_name(bucket.path)),
+              "Choose another name, or set options.randomSuffix.");
+}
+
 class Collector {
  public:
   explicit Collector(Project& project) : project_(project) {}
@@ -178,6 +190,9 @@ class Collector {
       });
     }
     const model::StorageResourceConfig& config = resource.config();
+    if (config.has_new_bucket() && !storage.random_suffix()) {
+      add("names", "bucket " + storage.resource(), [bucket = *address_of(project_.cluster(), storage)](Project& project) { return check_bucket_name(project, bucket); });
+    }
     if (!config.has_new_lustre() && config.new_filestore().options().connect_mode() != "PRIVATE_SERVICE_ACCESS") return;
     const model::NetworkResource& network = project_.cloud().networks().at(resource.network_id());
     if (!network.private_service_access().empty()) return;

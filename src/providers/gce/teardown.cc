@@ -192,7 +192,9 @@ class Teardown {
       births_[path] = resource.json["id"].dump() + resource.json["creationTimestamp"].text();
       // A router's NAT is billed, and storage does not need it.
       const bool needed = resource.kind != Kind::kRouter && needed_networks_.contains(resource.network_name());
-      if (needed || (keep_storage_ && resource.holds_files())) {
+      // A machine's disk goes with it, unless the file says that it outlives it.
+      const bool is_machines = resource.kind == Kind::kDisk && resource.role() != "state";
+      if (needed || (keep_storage_ && (resource.holds_files() || is_machines))) {
         kept_.insert_or_assign(path, resource);
       } else if (!gone_.contains(identity_of(path))) {
         doomed_.push_back(resource);
@@ -267,10 +269,14 @@ class Teardown {
                             remedies.empty() ? "Remove what still uses it. " : "\n", project_.mark().cluster));
   }
 
-  Strings notes() const {
+  Strings notes() {
+    Tasks tasks;
+    for (auto& entry : kept_) tasks.emplace_back([this, &kept = entry.second] { kept.json = find_unless_disabled(kept.address); });
+    together(tasks);
+    std::erase_if(kept_, [](const auto& entry) { return entry.second.json.is_null(); });
     Strings lines;
     for (const auto& [path, resource] : kept_) {
-      if (resource.holds_files())
+      if (resource.holds_files() || resource.kind == Kind::kDisk)
         lines.push_back(fmt::format("Kept, and still billed: the {} ({}).", resource.title(), path));
       if (resource.kind == Kind::kNetwork)
         lines.push_back(fmt::format("Kept, because that storage needs it: the {}.", resource.title()));
