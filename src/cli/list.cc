@@ -50,12 +50,11 @@ std::string cluster_table(const api::ClusterList& list) {
                     std::to_string(nodes.active()), std::to_string(nodes.static_nodes()),
                     std::to_string(nodes.dynamic_nodes()), format_time(cluster.create_time().seconds())});
     if (scoped) rows.back().insert(rows.back().end(), {cluster.project(), cluster.location()});
-    rows.back().push_back(cluster.state_message().empty() ? join(cluster.cloud_resources(), ", ")
-                                                          : split(cluster.state_message(), '\n').front());
+    rows.back().push_back(split(cluster.state_message(), '\n').front());
     if (!cluster.only_in_cloud()) continue;
     rows.back()[2] = "unmanaged";
     rows.back()[4] = rows.back()[5] = "-";
-    rows.back().back().insert(0, fmt::format("id {}: ", cluster.uid()));
+    rows.back().back() = fmt::format("id {}: {}", cluster.uid(), join(cluster.cloud_resources(), ", "));
   }
   return table(rows);
 }

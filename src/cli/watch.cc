@@ -29,10 +29,12 @@ size_t terminal_width() {
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 10 ? size.ws_col : 80;
 }
 
-std::string step_text(const api::Step& step) {
+std::string step_text(const api::Step& step, const std::vector<api::Step>& all) {
+  size_t width = 22;
+  for (const api::Step& other : all) width = std::max(width, other.title().size());
   if (step.state() == api::Step::DONE && step.detail().empty())
-    return fmt::format("{:<22} {:.1f}s", step.title(), step.seconds());
-  return std::string(trim(fmt::format("{:<22} {}", step.title(), step.detail())));
+    return fmt::format("{:<{}} {:.1f}s", step.title(), width, step.seconds());
+  return std::string(trim(fmt::format("{:<{}} {}", step.title(), width, step.detail())));
 }
 
 std::string coloured(int colour, std::string_view text) {
@@ -108,7 +110,7 @@ void StepDisplay::show(const std::vector<api::Step>& steps) {
     std::string frame = lines_drawn_ > 0 ? fmt::format("\033[{}F\033[J", lines_drawn_) : "";
     for (const api::Step& step : steps) {
       frame += fmt::format("  {} {}\n", mark(step.state(), frame_),
-                           printable(step_text(step).substr(0, terminal_width() - 5)));
+                           printable(step_text(step, steps).substr(0, terminal_width() - 5)));
     }
     fmt::print(stderr, "{}", frame);
     lines_drawn_ = steps.size();
@@ -124,7 +126,7 @@ void StepDisplay::show(const std::vector<api::Step>& steps) {
       since->second = Clock::now();
     }
     const char* word = step.state() == api::Step::DONE ? "done" : step.state() == api::Step::FAILED ? "FAILED" : "...";
-    const std::string line = fmt::format("  {:<7}{}", word, step_text(step));
+    const std::string line = fmt::format("  {:<7}{}", word, step_text(step, steps));
     if (std::exchange(said_[step.id()], line) != line) remark(line);
   }
 }

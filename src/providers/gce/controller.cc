@@ -11,10 +11,13 @@
 #include "providers/gce/own_machines.h"
 #include "providers/gce/reach.h"
 #include "spec/cloud_names.h"
+#include "spec/cloud_networks.h"
 #include "spec/machines.h"
 
 namespace hostler::gce {
 namespace {
+
+constexpr const char* kTunnelLog = "tunnel.log";
 
 // The script is left out, since a new program is no reason for a new machine.
 Json described_instance(const resolved::Cluster& cluster, const std::string& script) {
@@ -124,25 +127,37 @@ void Controller::bring_up(const resolved::Cluster& cluster, const Report& report
 void Controller::await_steward(const Report& report) {
   wait_for("its boot script", 20min, report, [&] { return host_key_of(project_.client(), path()).has_value(); });
   const RemoteShell shell = shell_to(look_up());
+  const auto deadline = Clock::now() + 5min;
   std::string cause;
-  try {
-    wait_for("its steward", 5min, report, [&] {
-      try {
-        cause = "it has no socket yet";
-        return shell.run({.script = fmt::format("test -S {}", layout::kLinkSocket)}).ok;
-      } catch (const Error& error) {
-        cause = error.what();
-        return false;
-      }
-    });
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kFailed) throw;
-    throw Error(ErrorKind::kFailed, fmt::format("{}: {}", error.what(), cause),
-                has_public_address(project_.cluster().controller())
-                    ? "The firewall must let this machine reach its port 22."
-                    : "gcloud must be logged in with roles/iap.tunnelResourceAccessor, and the firewall must let "
-                      "35.235.240.0/20 reach port 22.");
-  }
+  const Report with_cause = [&](const std::string& detail) { report(cause.empty() ? detail : cause); };
+  wait_for("its steward to listen", 6min, with_cause, [&] {
+    try {
+      cause.clear();
+      return shell.run({.script = fmt::format("test -S {}", layout::kLinkSocket)}).ok;
+    } catch (const Error& thrown) {
+      const Error error = explained(thrown);
+      if (error.kind() == ErrorKind::kUnauthenticated || Clock::now() > deadline)
+        throw Error(ErrorKind::kFailed, error.what(), error.hint());
+      cause = error.what();
+      return false;
+    }
+  });
+}
+
+// OpenSSH knows only that its proxy has ended.
+Error Controller::explained(const Error& error) const {
+  const std::string lead = "cannot reach the controller: ";
+  if (has_public_address(project_.cluster().controller()))
+    return {error.kind(), lead + error.what(), "The firewall must let this machine reach its port 22."};
+  const std::string said = tail_file(folder_ / kTunnelLog, 20);
+  const size_t start = said.find("ERROR");
+  const std::string line = start == std::string::npos ? error.what() : split(said.substr(start), '\n').front();
+  // These two codes of IAP's say that sshd did not answer, and that the instance is not known yet.
+  if (start == std::string::npos || line.find("4003") != std::string::npos || line.find("4047") != std::string::npos)
+    return {error.kind(), lead + line, fmt::format("The firewall must let {} reach its port 22.", kIapRange)};
+  return {
+      ErrorKind::kUnauthenticated, lead + line,
+      "Run `gcloud auth login` as one who has roles/iap.tunnelResourceAccessor, or set controller.enablePublicIps."};
 }
 
 Json Controller::recall() const {
@@ -179,8 +194,9 @@ RemoteShell Controller::shell_to(const Json& known) const {
       link_target(name, address.empty() ? name : address, known["hostKey"].text(), folder_ / "link", folder_);
   if (address.empty()) {
     const std::string tunnel = fmt::format(
-        "ProxyCommand=gcloud compute start-iap-tunnel {} 22 --listen-on-stdin --project {} --zone {} --verbosity=error",
-        name, project_.id(), project_.cluster().controller().zone());
+        "ProxyCommand=gcloud compute start-iap-tunnel {} 22 --listen-on-stdin --project {} --zone {} --verbosity=error "
+        "2>{}",
+        name, project_.id(), project_.cluster().controller().zone(), kTunnelLog);
     target.options.insert(target.options.end(), {"-o", tunnel, "-o", "ConnectTimeout=30"});
   }
   return {target, folder_, caller_};
@@ -189,14 +205,13 @@ RemoteShell Controller::shell_to(const Json& known) const {
 // The cloud is asked only when what is known does not work, as after a restart with another address.
 template <typename Use>
 auto Controller::with_shell(const Use& use) {
-  const Json known = recall();
-  if (known.is_null()) return use(shell_to(look_up()));
-  try {
-    return use(shell_to(known));
-  } catch (const Error&) {
-    const Json fresh = look_up();
-    if (fresh == known) throw;
-    return use(shell_to(fresh));
+  const Json recalled = recall();
+  for (Json known = recalled.is_null() ? look_up() : recalled;;) {
+    try {
+      return use(shell_to(known));
+    } catch (const Error& error) {
+      if (const Json tried = std::exchange(known, look_up()); tried == known) throw explained(error);
+    }
   }
 }
 

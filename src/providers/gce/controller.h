@@ -34,6 +34,7 @@ class Controller {
   std::string link_key() const;
   Json request(const resolved::Cluster& cluster, const Report& report);
   void await_steward(const Report& report);
+  Error explained(const Error& error) const;
   RemoteShell shell_to(const Json& known) const;
   // Null if nothing is known.
   Json recall() const;

@@ -98,12 +98,10 @@ std::string group_item(const Group& group) {
   for (const resolved::Offer& offer : group.offers()) {
     if (std::ranges::count(ways, way_of(offer)) == 0) ways.push_back(way_of(offer));
   }
-  Strings counts;
-  if (group.static_count() > 0 || group.dynamic_count() == 0) counts.push_back(std::to_string(group.static_count()));
-  if (group.dynamic_count() > 0)
-    counts.push_back(
-        fmt::format("up to {}{} while jobs need them,", group.dynamic_count(), counts.empty() ? "" : " more"));
-  return fmt::format("{}: {} {}, {}", group.id(), join(counts, " and "), machine_text(group),
+  const int most = group.static_count() + group.dynamic_count();
+  const std::string count =
+      group.dynamic_count() == 0 ? std::to_string(most) : fmt::format("{} to {}", group.static_count(), most);
+  return fmt::format("{}: {} of {}, {}", group.id(), count, machine_text(group),
                      ways.empty() ? "on demand" : join(ways, ", then "));
 }
 

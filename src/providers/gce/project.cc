@@ -54,7 +54,8 @@ void Project::change(const Call& call, const Report& report) {
         throw Error(*failure);
       return true;
     } catch (const Error& error) {
-      const bool passes = error.kind() == ErrorKind::kWrongState || (error.kind() == ErrorKind::kConflict && call.api == Api::kServiceNetworking);
+      const bool passes = error.kind() == ErrorKind::kWrongState ||
+                          (error.kind() == ErrorKind::kConflict && call.api == Api::kServiceNetworking);
       if (!passes || Clock::now() > began + kPatience) throw;
       return false;
     }

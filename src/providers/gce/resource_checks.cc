@@ -191,7 +191,10 @@ class Collector {
     }
     const model::StorageResourceConfig& config = resource.config();
     if (config.has_new_bucket() && !storage.random_suffix()) {
-      add("names", "bucket " + storage.resource(), [bucket = *address_of(project_.cluster(), storage)](Project& project) { return check_bucket_name(project, bucket); });
+      add("names", "bucket " + storage.resource(),
+          [bucket = *address_of(project_.cluster(), storage)](Project& project) {
+            return check_bucket_name(project, bucket);
+          });
     }
     if (!config.has_new_lustre() && config.new_filestore().options().connect_mode() != "PRIVATE_SERVICE_ACCESS") return;
     const model::NetworkResource& network = project_.cloud().networks().at(resource.network_id());

@@ -86,10 +86,10 @@ TEST(Demand, TellsWhatMustRunFromWhatMay) {
 
 TEST(Demand, ListsAllThatIsBilled) {
   EXPECT_THAT(billed_items(cloud_cluster(filestore("ZONAL", 1024))),
-              ElementsAre("controller: 1 n2-standard-4 (100 GB pd-balanced), on demand",
-                          "the controller's state: 100 GB pd-balanced", HasSubstr("login: 1 n2-standard-2"),
-                          HasSubstr("cpu: 2 and up to 3 more while jobs need them"),
-                          "storage f: Filestore, 1024 GiB, ZONAL", "Cloud NAT for lab-net", HasSubstr("a bucket")));
+              ElementsAre("controller: 1 of n2-standard-4 (100 GB pd-balanced), on demand",
+                          "the controller's state: 100 GB pd-balanced", HasSubstr("login: 1 of n2-standard-2"),
+                          HasSubstr("cpu: 2 to 5 of n1-standard-2"), "storage f: Filestore, 1024 GiB, ZONAL",
+                          "Cloud NAT for lab-net", HasSubstr("a bucket")));
 }
 
 TEST(CloudChanges, ShowWhatHappensAndRefuseWhatCannot) {

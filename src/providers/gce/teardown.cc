@@ -271,7 +271,8 @@ class Teardown {
 
   Strings notes() {
     Tasks tasks;
-    for (auto& entry : kept_) tasks.emplace_back([this, &kept = entry.second] { kept.json = find_unless_disabled(kept.address); });
+    for (auto& entry : kept_)
+      tasks.emplace_back([this, &kept = entry.second] { kept.json = find_unless_disabled(kept.address); });
     together(tasks);
     std::erase_if(kept_, [](const auto& entry) { return entry.second.json.is_null(); });
     Strings lines;
