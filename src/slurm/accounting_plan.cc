@@ -235,6 +235,25 @@ Strings removals(const Subjects& retired, const Books& observed, bool singly) {
   return script.commands(!singly);
 }
 
+std::string default_handover(const std::string& cluster, const Subjects& retired, const Books& observed) {
+  std::map<std::string, Strings> going;
+  std::map<std::string, Strings> staying;
+  for (const auto& [subject, entry] : observed) {
+    if (subject.kind == Holder::kAssociation && is_in_default_account(observed, subject))
+      (retired.contains(subject) ? going : staying)[subject.name].push_back(entry.id);
+  }
+  Strings givers;
+  Strings takers;
+  for (const auto& [user, ids] : going) {
+    if (!staying.contains(user)) continue;
+    givers.push_back(join(ids, ","));
+    takers.push_back(join(staying.at(user), ","));
+  }
+  if (givers.empty()) return {};
+  return fmt::format("UPDATE `{0}_assoc_table` SET is_def = id_assoc IN ({1}) WHERE id_assoc IN ({1},{2});", cluster,
+                     join(takers, ","), join(givers, ","));
+}
+
 Strings fences(const Subjects& retired, const Books& observed) {
   Script script;
   for (const Subject& subject : retired) {

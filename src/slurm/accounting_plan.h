@@ -26,6 +26,9 @@ Strings changes(const Books& wanted, const Books& observed);
 Subjects retired(const Books& wanted, const Books& observed, const Subjects& declared_earlier);
 // One job blocks a whole command, so `singly` gives each subject its own.
 Strings removals(const Subjects& retired, const Books& observed, bool singly);
+// Slurm marks some of a user's associations in the default account, and later releases remove no marked one while
+// others stay. No command unmarks one, so this SQL statement moves the mark to those that stay. Empty if none must.
+std::string default_handover(const std::string& cluster, const Subjects& retired, const Books& observed);
 // Keeps new jobs out of the associations whose removal waits for old ones.
 Strings fences(const Subjects& retired, const Books& observed);
 

@@ -78,6 +78,15 @@ TEST(AccountingPlan, KeepsLinesShort) {
   EXPECT_EQ(names, 1000);
 }
 
+TEST(AccountingPlan, MovesTheDefaultOnlyWhereAnAssociationStays) {
+  Books books = campus();
+  books[{Holder::kAssociation, "ada", "optics", "gpu"}] = {{}, "9"};
+  books[member("ada", "physics")] = {{}, "10"};
+  EXPECT_EQ(default_handover("lab", {member("ada", "optics"), member("bob", "optics")}, books),
+            "UPDATE `lab_assoc_table` SET is_def = id_assoc IN (9) WHERE id_assoc IN (9,7);");
+  EXPECT_EQ(default_handover("lab", {member("ada", "physics"), member("bob", "optics")}, books), "");
+}
+
 TEST(AccountingPlan, RemovesFromTheLeavesUp) {
   const Subjects going = retired({}, campus(), all_of(campus()));
   EXPECT_THAT(removals(going, campus(), false),

@@ -160,12 +160,11 @@ std::string partition_line(const resolved::Cluster& cluster, const resolved::Par
 
 }  // namespace
 
-std::string run_folder(const std::string& daemon) {
-  return daemon == "slurmctld" || daemon == "slurmdbd" ? "/run/" + daemon : "/run/slurm";
-}
+std::string run_folder(const std::string& daemon) { return daemon == "sackd" ? "/run/slurm" : "/run/" + daemon; }
 
 std::string slurm_conf(const resolved::Cluster& cluster, const Installation& installation) {
   Strings lines = daemon_lines(cluster, installation);
+  if (installation.runs_sackd_everywhere()) lines.emplace_back("AuthInfo=disable_sack");
   append(lines, slurmd_lines(cluster));
   append(lines, job_lines(cluster, installation));
   append(lines, accounting_lines(cluster));

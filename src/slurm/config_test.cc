@@ -40,7 +40,8 @@ TEST(Installation, KnowsWhatEachReleaseCanDo) {
   EXPECT_THAT(cgroup_conf(sample_cluster(""), installed("23.11.4")), HasSubstr("cgroup/v1"));
   EXPECT_THAT(cgroup_conf(sample_cluster(""), installed("24.11.5")), HasSubstr("disabled"));
   EXPECT_THAT(lines_of(sample_cluster(""), installed("24.11.5", false)),
-              IsSupersetOf({"AuthType=auth/slurm", "CredType=cred/slurm"}));
+              IsSupersetOf({"AuthType=auth/slurm", "CredType=cred/slurm", "AuthInfo=disable_sack"}));
+  EXPECT_FALSE(installed("23.11.4", false).runs_sackd_everywhere());
   EXPECT_THAT([] { installed("21.08.5"); }, ThrowsMessage<Error>(HasSubstr("too old")));
   EXPECT_THAT([] { installed("22.05.8", false); }, ThrowsMessage<Error>(HasSubstr("neither MUNGE nor auth/slurm")));
   EXPECT_THAT([] { installed("what"); }, ThrowsMessage<Error>(HasSubstr("cannot find")));

@@ -46,7 +46,8 @@ Installation interpret(const Traces& traces) {
           .hides_cloud_nodes = release < Release{23, 2},
           .can_disable_cgroups = release >= Release{24, 5},
           .imex = traces.imex,
-          .wants_whole_state = release >= Release{25, 5}};
+          .wants_whole_state = release >= Release{25, 5},
+          .can_leave_to_sackd = release >= Release{24, 11}};
 }
 
 Installation with_preferred_auth(Installation installation, bool prefer_slurm_auth) {

@@ -28,6 +28,11 @@ struct Installation {
   bool imex = false;
   // slurmctld does not start a second time without all its state files.
   bool wants_whole_state = false;
+  // With auth/slurm, the other daemons can leave the signing of commands' messages to sackd.
+  bool can_leave_to_sackd = false;
+
+  // A task that ends while nothing signs for it, as when slurmd restarts, hangs its job.
+  bool runs_sackd_everywhere() const { return auth == Auth::kSlurm && can_leave_to_sackd; }
 };
 
 // What was found on a machine.

@@ -60,13 +60,9 @@ Strings complaints_about(const resolved::Cluster& cluster, const Installation& i
   make_folder(folder, 0755);
   const AccountIds slurm = slurm_account();
   make_folder(folder / "state", 0700, slurm.uid);
-  std::string configuration = isolated(slurm_conf(cluster, installation), folder);
-  if (installation.auth == Auth::kSlurm) {
-    // The key is looked for beside slurm.conf. The real daemons keep their sockets, and vouch for sinfo.
-    fs::create_symlink(fs::path(kConfigFolder) / "slurm.key", folder / "slurm.key");
-    configuration += "AuthInfo=disable_sack\n";
-  }
-  write_file(folder / "slurm.conf", configuration);
+  write_file(folder / "slurm.conf", isolated(slurm_conf(cluster, installation), folder));
+  // auth/slurm looks for its key beside slurm.conf.
+  fs::create_symlink(fs::path(kConfigFolder) / "slurm.key", folder / "slurm.key");
   write_file(folder / "gres.conf", gres_conf(cluster));
   const Strings env{"SLURM_CONF=" + (folder / "slurm.conf").string()};
   Process trial = Process::spawn_logged(

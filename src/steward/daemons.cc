@@ -11,10 +11,11 @@ namespace hostler::steward {
 namespace {
 
 rpc::Daemon& add_slurm_daemon(rpc::Orders& orders, const Strings& command, uint32_t uid, uint16_t port) {
-  const bool munge = std::ranges::find(orders.daemons(), "munged", &rpc::Daemon::name) != orders.daemons().end();
   add_folder(orders, slurm::run_folder(command.front()), 0755, uid);
   rpc::Daemon& daemon = add_daemon(orders, command.front(), command, uid);
-  if (munge) daemon.add_after("munged");
+  for (const char* signer : {"munged", "sackd"}) {
+    if (std::ranges::count(orders.daemons(), signer, &rpc::Daemon::name) > 0) daemon.add_after(signer);
+  }
   daemon.set_port(port);
   daemon.set_keeps_own_log(true);
   return daemon;
@@ -80,10 +81,10 @@ Subsystem sftp internal-sftp
   daemon.set_revision(fingerprint(configuration));
 }
 
-void add_authentication(rpc::Orders& orders, slurm::Auth auth, const std::string& key, rpc::Role role) {
+void add_authentication(rpc::Orders& orders, slurm::Auth auth, const std::string& key, rpc::Role role, bool sackd) {
   if (auth == slurm::Auth::kSlurm) {
     add_file(orders, fmt::format("{}/slurm.key", slurm::kConfigFolder), key, 0600, layout::kSlurmUid);
-    if (role != rpc::LOGIN) return;
+    if (!sackd) return;
     add_folder(orders, slurm::run_folder("sackd"), 0755, layout::kSlurmUid);
     add_daemon(orders, "sackd", {"sackd", "-D"}, layout::kSlurmUid)
         .set_socket(slurm::run_folder("sackd") + "/sack.socket");

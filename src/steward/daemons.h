@@ -21,9 +21,8 @@ inline constexpr const char* kAuthorizedKeysFolder = "/etc/ssh/authorized_keys.d
 
 // The controller lets in no key of ~/.ssh/authorized_keys, which root on any node can write.
 void add_sshd(rpc::Orders& orders, const std::string& host_key, rpc::Role role);
-// munged, or Slurm's own key with sackd where no Slurm daemon serves the commands. Login nodes that compute count
-// as compute nodes.
-void add_authentication(rpc::Orders& orders, slurm::Auth auth, const std::string& key, rpc::Role role);
+// munged, or Slurm's own key and perhaps sackd.
+void add_authentication(rpc::Orders& orders, slurm::Auth auth, const std::string& key, rpc::Role role, bool sackd);
 rpc::Daemon& add_slurmdbd(rpc::Orders& orders, const std::string& configuration);
 void add_slurmctld(rpc::Orders& orders, const std::string& revision, const Strings& prepare_command);
 // `resumed` makes the node report its own start as its boot, which Slurm waits for.

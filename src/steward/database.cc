@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/machine_layout.h"
+#include "base/machine_settings.h"
 #include "base/process.h"
 #include "slurm/config.h"
 #include "steward/daemons.h"
@@ -25,6 +26,13 @@ struct Site {
   std::string socket() const { return run_folder + "/mysqld.sock"; }
 };
 
+Site sandbox_site() { return {"mariadbd", "/run/mysqld", kDatabaseOptions, "/etc/mysql/grants.sql", 8, 32}; }
+
+Site private_site() {
+  const fs::path folder = fs::path(layout::kProgram).parent_path();
+  return {"mysqld", fs::path(layout::kRun) / "database", folder / "database.cnf", folder / "grants.sql", 32, 512};
+}
+
 std::string database_options(const Site& site) {
   return fmt::format(R"([{section}]
 datadir={home}/data
@@ -38,6 +46,7 @@ innodb-file-per-table=0
 innodb-lock-wait-timeout=900
 key-buffer-size=64K
 aria-pagecache-buffer-size=1M
+loose-innodb-snapshot-isolation=OFF
 )",
                      fmt::arg("section", site.section), fmt::arg("home", kDatabaseHome),
                      fmt::arg("socket", site.socket()), fmt::arg("run", site.run_folder), fmt::arg("log", site.log_mib),
@@ -84,9 +93,11 @@ mv new data
 }
 
 void add_server(rpc::Orders& orders, const Site& site, const std::string& program, const std::string& installer) {
+  // slurmdbd would make the database, but with MariaDB 11.8's client library it then ends.
   add_file(orders, site.grants_file,
            fmt::format("CREATE USER IF NOT EXISTS slurm@localhost IDENTIFIED VIA unix_socket;\n"
-                       "GRANT ALL ON {}.* TO slurm@localhost;\n",
+                       "CREATE DATABASE IF NOT EXISTS {0};\n"
+                       "GRANT ALL ON {0}.* TO slurm@localhost;\n",
                        slurm::kDatabaseName),
            0644);
   rpc::Daemon& daemon = add_daemon(orders, "mariadb",
@@ -114,7 +125,7 @@ DatabasePrograms find_database_programs() {
 }
 
 void add_database(rpc::Orders& orders) {
-  const Site site{"mariadbd", "/run/mysqld", kDatabaseOptions, "/etc/mysql/grants.sql", 8, 32};
+  const Site site = sandbox_site();
   add_folders(orders, site);
   add_folder(orders, "/etc/mysql", 0755);
   add_file(orders, site.options_file, database_options(site), 0644);
@@ -122,16 +133,22 @@ void add_database(rpc::Orders& orders) {
 }
 
 std::string add_private_database(rpc::Orders& orders, const DatabasePrograms& programs) {
-  const fs::path folder = fs::path(layout::kProgram).parent_path();
-  const Site site{"mysqld", fs::path(layout::kRun) / "database", folder / "database.cnf", folder / "grants.sql", 32,
-                  512};
+  const Site site = private_site();
   add_folders(orders, site);
   add_file(orders, site.options_file,
-           database_options(site) + "loose-innodb-snapshot-isolation=OFF\n" +
-               (programs.loads_socket_plugin ? "plugin-load-add=auth_socket\n" : ""),
-           0644);
+           database_options(site) + (programs.loads_socket_plugin ? "plugin-load-add=auth_socket\n" : ""), 0644);
   add_server(orders, site, programs.server, plain_installer(site, programs));
   return site.socket();
+}
+
+RunResult run_statement(const std::string& statement) {
+  const Site site = machine_settings() ? private_site() : sandbox_site();
+  const AccountIds slurm = slurm_account();
+  return run({.argv = {find_program("mariadb") ? "mariadb" : "mysql", "--no-defaults", "--socket=" + site.socket(),
+                       "--user=slurm", slurm::kDatabaseName},
+              .uid = slurm.uid,
+              .gid = slurm.gid,
+              .input = statement});
 }
 
 }  // namespace hostler::steward

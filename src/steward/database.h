@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "base/process.h"
 #include "proto/agent.pb.h"
 
 // The MariaDB that keeps Slurm's accounting.
@@ -21,5 +22,8 @@ DatabasePrograms find_database_programs();
 void add_database(rpc::Orders& orders);
 // Beside any of the machine's own: it has no port, and its own socket and options. Returns the socket.
 std::string add_private_database(rpc::Orders& orders, const DatabasePrograms& programs);
+
+// On the controller, in Slurm's database: for what sacctmgr cannot do.
+RunResult run_statement(const std::string& statement);
 
 }  // namespace hostler::steward

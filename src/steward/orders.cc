@@ -220,8 +220,9 @@ rpc::Orders OrderBook::orders(const MachineSlot& slot, const rpc::MachineRecord&
   orders.set_startup_revision(startup_revision(slot, record));
   add_accounts(orders, slot);
   add_slurm_files(orders, slot);
-  add_authentication(orders, installation().auth, inputs_.secrets.slurm_key(),
-                     slot.role == rpc::LOGIN && slot.computes() ? rpc::COMPUTE : slot.role);
+  const bool runs_no_daemon = slot.role == rpc::LOGIN && !slot.computes();
+  add_authentication(orders, installation().auth, inputs_.secrets.slurm_key(), slot.role,
+                     runs_no_daemon || installation().runs_sackd_everywhere());
   if (slot.role == rpc::CONTROLLER) {
     orders.set_make_homes(true);
     add_controller_daemons(orders, paused);

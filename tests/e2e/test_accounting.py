@@ -2,7 +2,7 @@
 
 import pytest
 import yaml
-from harness.paths import EXAMPLES
+from harness.paths import EXAMPLES, TESTED_IMAGE
 from harness.waiting import wait_for, wait_until_equal
 from harness.workspace import Workspace
 
@@ -89,8 +89,10 @@ def test_hand_changes_are_undone_and_additions_reported(campus):
         return shown(campus, "qos") + shown(campus, "assoc user=gpu_user,test_user")
 
     before = declared()
+    # Later releases let nobody delete a part of a user's default account.
+    part = "" if TESTED_IMAGE else "partition=test_partition1"
     campus.ssh(
-        "sacctmgr -i add account guests && sacctmgr -i delete user test_user partition=test_partition1 && "
+        f"sacctmgr -i add account guests && sacctmgr -i delete user test_user {part} && "
         "sacctmgr -i modify qos example1 set MaxWall=1 GrpTRES=node=1 && sacctmgr -i modify user gpu_user set MaxJobs=1"
     )
 

@@ -6,9 +6,8 @@ from harness.paths import TESTED_IMAGE
 from harness.terminal import Terminal
 from harness.workspace import Workspace
 
-CONTROLLER_UNITS = ["agent", "steward", "mariadb", "slurmdbd", "slurmctld", "sshd"]
-if not TESTED_IMAGE:
-    CONTROLLER_UNITS.append("munged")
+SIGNER = "sackd" if TESTED_IMAGE else "munged"
+CONTROLLER_UNITS = ["agent", "steward", "mariadb", "slurmdbd", "slurmctld", "sshd", SIGNER]
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.long
 
 VICTIMS = [
     ("cpu-0", "slurmd"),
-    ("login-001", "sackd") if TESTED_IMAGE else ("cpu-0", "munged"),
+    ("cpu-0", "sackd" if TESTED_IMAGE else "munged"),
     ("cpu-0", "agent"),
     ("login-001", "sshd"),
     ("controller", "slurmctld"),

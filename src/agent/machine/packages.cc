@@ -46,6 +46,15 @@ Strings present_units() {
   return present;
 }
 
+bool apt_offers(const std::string& package) {
+  // Asking is to leave no cache behind.
+  const std::string policy =
+      run({.argv = {"apt-cache", "-o", "Dir::Cache::pkgcache=", "-o", "Dir::Cache::srcpkgcache=", "policy", package},
+           .timeout = 5min})
+          .out;
+  return policy.find("Candidate: ") != std::string::npos && policy.find("Candidate: (none)") == std::string::npos;
+}
+
 }  // namespace
 
 std::optional<fs::path> find_system_program(std::string_view name) {
@@ -98,12 +107,7 @@ bool wants_pmix() {
       fs::exists("/usr/lib/aarch64-linux-gnu/pmix2/lib/libpmix.so")) {
     return false;
   }
-  // Asking is to leave no cache behind.
-  const std::string policy = run({.argv = {"apt-cache", "-o", "Dir::Cache::pkgcache=", "-o",
-                                           "Dir::Cache::srcpkgcache=", "policy", "libpmix-dev"},
-                                  .timeout = 5min})
-                                 .out;
-  return policy.find("Candidate: ") != std::string::npos && policy.find("Candidate: (none)") == std::string::npos;
+  return apt_offers("libpmix-dev");
 }
 
 void install_packages(const Strings& packages, const Journal& journal) {
@@ -115,6 +119,9 @@ void install_packages(const Strings& packages, const Journal& journal) {
   const RunResult update = apt_get({"update"});
   Strings wanted = packages;
   if (wants_pmix() && std::ranges::count(wanted, "libpmix-dev") == 0) wanted.emplace_back("libpmix-dev");
+  // For auth/slurm, in the releases that have it.
+  const bool brings_slurm = std::ranges::any_of(packages, [](const auto& name) { return name.starts_with("slurm"); });
+  if (brings_slurm && apt_offers("sackd")) wanted.emplace_back("sackd");
 
   const Strings before = present_units();
   Strings arguments{"install", "--no-install-recommends", "--no-remove"};

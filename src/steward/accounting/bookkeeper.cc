@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "steward/database.h"
 
 namespace hostler::steward {
 namespace {
@@ -140,6 +141,10 @@ Subjects Bookkeeper::apply_removals(const std::string& cluster, const Books& wan
   Subjects going = slurm::retired(wanted, observed, declared);
   for (const bool singly : {false, true}) {
     if (going.empty()) break;
+    if (const std::string handover = slurm::default_handover(cluster, going, observed); singly && !handover.empty()) {
+      if (const RunResult done = run_statement(handover); !done.ok)
+        log("cannot move the mark of a default association: {}", last_lines(done.err, 1));
+    }
     Strings commands = singly ? slurm::fences(going, observed) : Strings();
     for (std::string& command : slurm::removals(going, observed, singly)) commands.push_back(std::move(command));
     // Refusals are expected while jobs remain; reading back shows what went.
