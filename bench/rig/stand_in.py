@@ -22,7 +22,7 @@ class StandIn:
         return output_of(self._user.command_line(self._user.account.program, *words))
 
     def deploy(self, spec: dict[str, Any], *flags: str) -> None:
-        place = ["--provider", "gce", "--project", self.cloud.project]
+        place = ["--provider", "gce", "--project", self.cloud.project, "--zone", "us-central1-a"]
         self.hostler("deploy", self._user.cluster_file(spec), *place, "--auto-approve", *flags)
 
     def await_instances(self, count: int) -> None:

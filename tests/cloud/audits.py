@@ -25,8 +25,9 @@ def secrets_on(machine):
     with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
         for entry in filter(tarfile.TarInfo.isfile, archive):
             content = archive.extractfile(entry).read()
+            keys = PRIVATE_KEY.findall(content.replace(b"\\n", b"\n"))
             # A key's first line is the same in all keys of its kind.
-            lines = [line for key in PRIVATE_KEY.findall(content) for line in key.split()[1:] if len(line) >= 40]
+            lines = [line for key in keys for line in key.split()[1:] if len(line) >= 40]
             if entry.name.endswith(".key") and not lines:
                 lines = [content[:48], base64.b64encode(content[:48]), content[:48].hex().encode()]
             found.update(dict.fromkeys(lines, entry.name))

@@ -39,7 +39,7 @@ def cluster(cloud):
     node_sets += [dynamic("ways", capacity=WAYS), node_set("flex", **FLEX)]
     node_sets += [dynamic(action.lower(), 1, **SPOT, terminationAction=action) for action in ("STOP", "DELETE")]
     partitions = [{"id": one["id"], "nodeSetIds": [one["id"]]} for one in node_sets]
-    spec = cluster_spec(*node_sets, partitions=partitions, defaultPartition="rate")
+    spec = cluster_spec(*node_sets, partitions=partitions, defaultPartition="rate", zone=ZONE)
     spec["loginNodes"] = {"enablePublicIps": True}
     cloud.capacity.set_stock("FLEX_START", 0)
     with leaving_nothing(cloud), cloud.workspace() as workspace:

@@ -8,7 +8,7 @@ from cloud.audits import GCE, leaving_nothing
 from harness.sites import Site
 from harness.specs import cluster_spec, node_set
 
-SPEC = cluster_spec(node_set(static=4), node_set("held", reservation="res1"))
+SPEC = cluster_spec(node_set(static=4), node_set("held", reservation="res1"), zone=ZONE)
 FILESTORE = {"filestore": "home", "tier": "ZONAL", "fileShares": [{"fileShare": "home", "capacityGb": 1024}]}
 SPEC["storageResources"] = {"home": {"config": {"newFilestore": FILESTORE}}}
 SPEC["nodeSets"][0]["storageConfigs"] = [{"id": "home", "localMount": "/home"}]
@@ -33,14 +33,14 @@ OBSTACLES = {
     ),
     "untargeted reservation": (
         lambda cloud: cloud.store.get(RESERVATION).body.update(specificReservationRequired=False),
-        ["res1", "specific"],
+        ["res1", "cannot be asked for by name", "Leave the reservation out"],
     ),
     "quota": (lambda cloud: cloud.capacity.quotas.update(N2_CPUS=8), ["N2_CPUS", "us-central1", "quota"]),
     "trusted images": (
         lambda cloud: setattr(cloud.resource_manager, "trusted_image_projects", ["debian-cloud"]),
         ["schedmd-slurm-public", "compute.trustedImageProjects"],
     ),
-    "name taken": (lambda cloud: cloud.add_network("lab-net"), ["lab-net", "exists"]),
+    "name taken": (lambda cloud: cloud.add_network("lab-net"), ["network lab-net", "exist already", "Choose other names"]),
 }
 
 
@@ -67,10 +67,10 @@ def test_nothing_is_made_in_the_face_of(name, cloud):
     start = cloud.now()
 
     with cloud.workspace() as workspace:
-        done = workspace.hostler("deploy", workspace.cluster_file(SPEC), *GCE, "--auto-approve", status=None)
+        done = workspace.hostler("deploy", workspace.cluster_file(SPEC), *GCE, "--auto-approve", status=1)
         assert workspace.cluster_names() == []
 
-    assert done.returncode in (1, 2) and all(word in done.stderr for word in words), done.stderr
+    assert [word for word in words if word not in done.stderr] == [], done.stderr
     assert [resource.path for resource in cloud.store.history if resource.made > start] == []
 
 
@@ -78,7 +78,7 @@ def test_a_missing_program_for_arm_is_reported_in_the_plan(cloud, tmp_path):
     program = tmp_path / "hostler"
     program.write_bytes(cloud.site.account.program.read_bytes())
     program.chmod(0o755)
-    spec = cluster_spec(node_set(machineType="c4a-standard-4"))
+    spec = cluster_spec(node_set(machineType="c4a-standard-4"), zone=ZONE)
 
     with leaving_nothing(cloud), cloud.workspace(program=program) as workspace:
         done = workspace.hostler("deploy", workspace.cluster_file(spec), *GCE, "--dry-run", status=None)

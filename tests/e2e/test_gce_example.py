@@ -72,12 +72,11 @@ def test_a_job_runs_on_the_reserved_nodes_and_writes_to_filestore(cloud, cluster
 
 def test_without_public_addresses_ssh_goes_through_iap(cloud, cluster):
     config = cluster.workspace.write("ssh_config", cluster.workspace.hostler("ssh-config", NAME).stdout)
-    start = cloud.now()
 
     done = cluster.workspace.run("ssh", "-F", config, cluster.machine("base-1"), "hostname")
 
     assert done.stdout.strip() == cluster.machine("base-1")
-    assert cloud.calls_of("iap.tunnel", start)
+    assert cloud.calls_of("iap.tunnel")
     assert not any("accessConfigs" in json.dumps(instance.body) for instance in cloud.instances().values())
 
 

@@ -63,8 +63,9 @@ def cluster(cloud, tmp_path_factory):
         key = {0: "reservation", 2: "reservationBlock", 4: "reservationSubBlock"}[family.block.count("/")]
         reservation = f"projects/{cloud.project}/zones/{ZONE}/reservations/{id}{family.block}"
         node_sets.append(node_set(id, family.count, machineType=family.machine_type, **{key: reservation}))
+    spec = cluster_spec(*node_sets, zone=ZONE)
     with leaving_nothing(cloud), cloud.workspace(program=program) as workspace:
-        workspace.hostler("deploy", workspace.cluster_file(cluster_spec(*node_sets)), *GCE, "--auto-approve", "--async")
+        workspace.hostler("deploy", workspace.cluster_file(spec), *GCE, "--auto-approve", "--async")
         yield workspace.cluster("lab")
 
 

@@ -111,6 +111,7 @@ def test_a_shared_network_and_existing_storage_are_used_and_left_as_they_were(cl
         node_set(storageConfigs=[{"id": id, "localMount": f"/{id}"} for id in storage]),
         storageResources={id: {"config": config} for id, config in storage.items()},
         networkResources={"shared": {"config": {"existingNetwork": {"network": network, "subnetwork": subnet}}}},
+        zone=ZONE,
         users=[{"name": "grace"}],
     )
 
