@@ -144,7 +144,7 @@ class Firewalls(OnNetwork):
 
     def check(self, call, scope, body):
         network = self.network(scope, body)
-        if rdma_kind(network):
+        if rdma_kind(network) == "MRDMA":
             raise invalid("resource.network", network.path, "The network's profile does not allow firewall rules.")
         if bool(body.get("allowed")) == bool(body.get("denied")):
             raise invalid("resource.allowed", "", "Exactly one of allowed and denied must be given.")

@@ -61,9 +61,11 @@ def test_machine_learning_blueprint_asks_for_its_machines(stem, cloud):
     blueprint = corpus.Blueprint(corpus.BLUEPRINTS / f"examples/machine-learning/{stem}-slurm-blueprint.yaml")
     machine_type = stem.partition("/")[0]
     (reservation,) = [name for name in blueprint.vars if name.endswith("_reservation_name")]
-    variables = {**blueprint.supplied, "project_id": cloud.project, reservation: "r1"}
+    # A3 Mega's image group uses a variable that the blueprint does not have.
+    lacking = {"disk_size_gb": 200} if "mega" in stem else {}
+    variables = {**lacking, **blueprint.supplied, "project_id": cloud.project, reservation: "r1"}
     cloud.add_reservation("r1", machine_type, 2, deploymentType="DENSE")
-    cloud.guests.runs = lambda name: not name[-2:] in ("-0", "-1")
+    cloud.guests.runs = lambda name: name[-2:] not in ("-0", "-1")
 
     def nodes():
         return [one for one in cloud.made("instances") if one.body["machineType"].endswith(machine_type)]

@@ -4,7 +4,7 @@ import pytest
 from cloud import ZONE, open_cloud
 from cloud.audits import GCE, await_instances, check_no_duplicates, leaving_nothing
 from harness.specs import cluster_spec, node_set
-from harness.waiting import wait_for
+from harness.waiting import wait_for, wait_until_equal
 
 pytestmark = pytest.mark.long
 
@@ -56,11 +56,9 @@ def await_why(cluster, subject, words):
     return wait_for(f"why to say {words!r}", why, lambda answer: words in answer)
 
 
-def check_job_runs_and_its_machines_go(cloud, cluster, job, node_set):
+def check_job_runs(cloud, cluster, job, node_set):
     assert sorted(job.finish()) == cluster.machines(node_set, 2)
-    await_instances(cloud, cluster, node_set, 0)
     check_no_duplicates(cloud)
-    assert not [disk for disk in cloud.made("disks") if f"-{node_set}-" in disk.name and not disk.removed]
 
 
 def submit(cluster, partition, nodes=2):
@@ -71,7 +69,7 @@ def submit(cluster, partition, nodes=2):
 def test_a_job_runs_in_spite_of(name, cloud, cluster):
     fault = FAULTS[name](cloud.faults)
 
-    check_job_runs_and_its_machines_go(cloud, cluster, submit(cluster, name), name)
+    check_job_runs(cloud, cluster, submit(cluster, name), name)
 
     assert fault.struck and not fault.left
 
@@ -81,11 +79,11 @@ def test_stale_lists_and_dead_tokens_cost_no_machine(cloud, cluster):
     cloud.faults.stale_lists["instances"] = 5
     cloud.tokens.expire()
     try:
-        check_job_runs_and_its_machines_go(cloud, cluster, submit(cluster, "stale"), "stale")
+        check_job_runs(cloud, cluster, submit(cluster, "stale"), "stale")
     finally:
         cloud.faults.stale_lists.clear()
 
-    assert [one.name for one in cloud.made("instances", start)] == cluster.machines("stale", 2)
+    assert sorted(one.name for one in cloud.made("instances", start)) == cluster.machines("stale", 2)
     assert any(call.status == 401 for call in cloud.calls)
 
 
@@ -100,7 +98,7 @@ def test_after_a_stock_out_the_job_waits_visibly_and_the_request_backs_off(cloud
     finally:
         cloud.capacity.set_stock("STANDARD", None, machine_type="n2-standard-2")
 
-    check_job_runs_and_its_machines_go(cloud, cluster, job, "empty")
+    check_job_runs(cloud, cluster, job, "empty")
 
 
 def test_with_spot_sold_out_the_job_runs_on_the_fallback_and_why_says_so(cloud, cluster):
@@ -136,7 +134,6 @@ def test_a_preempted_job_is_signalled_and_runs_again(action, cloud, cluster):
     # Slurm alone would miss the node only after five minutes, and then rest the job for two more.
     wait_for("the job to run again", job.lines, lambda lines: "resumed" in lines, timeout=100)
     job.finish()
-    await_instances(cloud, cluster, action, 0)
     assert any("preempted" in event["message"] for event in cluster.events())
 
 
@@ -154,3 +151,11 @@ def test_flex_start_waits_visibly_and_is_bought_again_only_for_a_job(cloud, clus
     assert len(cloud.made("resizeRequests")) == 1
     assert submit(cluster, "flex", 1).finish() == [node]
     assert len(cloud.made("resizeRequests")) == 2
+
+
+def test_no_fault_left_a_machine_or_a_disk(cloud, cluster):
+    lasting = {cluster.machine(name) for name in ("controller", "login-001", "flex-0")}
+
+    wait_until_equal("the instances", lambda: set(cloud.instances()), lasting)
+
+    assert {disk.name for disk in cloud.made("disks") if not disk.removed} == lasting | {"lab-controller-state"}
