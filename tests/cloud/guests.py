@@ -42,6 +42,8 @@ class Guests:
         self._site = cloud.site
         # Whether the instance of that name is a sandbox. The others are mere records.
         self.runs = lambda name: True
+        # What every image has besides Debian's Slurm, by path.
+        self.files = {}
         self._machines = {}
         self._workers = {}
         self._images = {}
@@ -114,6 +116,7 @@ class Guests:
         }
         script = metadata_of(instance).get("startup-script", "")
         return {
+            **self.files,
             **{path: (GUEST / name).read_text() for path, name in TOOLS.items()},
             "/usr/local/lib/instance-memory.so": memory_library(),
             "/etc/default/instance": "".join(f"{name}='{value}'\n" for name, value in settings.items()),

@@ -66,6 +66,8 @@ def test_machine_learning_blueprint_asks_for_its_machines(stem, cloud):
     variables = {**lacking, **blueprint.supplied, "project_id": cloud.project, reservation: "r1"}
     cloud.add_reservation("r1", machine_type, 2, deploymentType="DENSE")
     cloud.guests.runs = lambda name: name[-2:] not in ("-0", "-1")
+    # The published copies have only placeholders for their playbooks.
+    cloud.guests.files["/usr/bin/ansible-playbook"] = "#!/bin/sh\n"
 
     def nodes():
         return [one for one in cloud.made("instances") if one.body["machineType"].endswith(machine_type)]

@@ -101,15 +101,17 @@ def test_after_a_stock_out_the_job_waits_visibly_and_the_request_backs_off(cloud
     check_job_runs(cloud, cluster, job, "empty")
 
 
-def test_with_spot_sold_out_the_job_runs_on_the_fallback_and_why_says_so(cloud, cluster):
-    def ways_of(job):
-        instances = [cloud.instances()[name] for name in await_instances(cloud, cluster, "ways", 2)]
-        plans = [(cloud.life(instance).plan, instance.part("zones")) for instance in instances]
-        job.release()
-        job.finish()
-        await_instances(cloud, cluster, "ways", 0)
-        return sorted((plan.reservation.name if plan.reservation else plan.model, zone) for plan, zone in plans)
+def ways_of(cloud, cluster, job):
+    """How the job's two machines were got. Then it ends, and they go."""
+    instances = [cloud.instances()[name] for name in await_instances(cloud, cluster, "ways", 2)]
+    plans = [(cloud.life(instance).plan, instance.part("zones")) for instance in instances]
+    job.release()
+    job.finish()
+    await_instances(cloud, cluster, "ways", 0)
+    return sorted((plan.reservation.name if plan.reservation else plan.model, zone) for plan, zone in plans)
 
+
+def test_with_spot_sold_out_the_job_runs_on_the_fallback_and_why_says_so(cloud, cluster):
     cloud.capacity.set_stock("SPOT", 0)
     try:
         job = cluster.slurm.start_waiting_job("-p", "ways", "-N2")
@@ -118,7 +120,7 @@ def test_with_spot_sold_out_the_job_runs_on_the_fallback_and_why_says_so(cloud, 
 
     answer = await_why(cluster, job.id, f"on demand in {OTHER_ZONE}")
     assert f"Spot in {ZONE}" in answer
-    assert ways_of(job) == [("STANDARD", OTHER_ZONE), ("one", ZONE)]
+    assert ways_of(cloud, cluster, job) == [("STANDARD", OTHER_ZONE), ("one", ZONE)]
     check_no_duplicates(cloud)
 
 
@@ -135,6 +137,13 @@ def test_a_preempted_job_is_signalled_and_runs_again(action, cloud, cluster):
     wait_for("the job to run again", job.lines, lambda lines: "resumed" in lines, timeout=100)
     job.finish()
     assert any("preempted" in event["message"] for event in cluster.events())
+
+
+def test_new_nodes_return_to_the_earlier_way_once_it_has_rested(cloud, cluster):
+    def ways():
+        return ways_of(cloud, cluster, cluster.slurm.start_waiting_job("-p", "ways", "-N2"))
+
+    wait_until_equal("a job's machines", ways, [("SPOT", ZONE), ("one", ZONE)])
 
 
 def test_flex_start_waits_visibly_and_is_bought_again_only_for_a_job(cloud, cluster):
