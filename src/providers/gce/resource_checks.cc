@@ -30,7 +30,7 @@ Strings check_reservation(Project& project, const Group& group, const resolved::
         fmt::format("Set its machineType to {}, or name another reservation.", type));
   }
   if (!reservation["specificReservationRequired"].flag()) {
-    throw Error(ErrorKind::kInvalid, fmt::format("{} is used automatically, and so cannot be asked for by name", name),
+    throw Error(ErrorKind::kInvalid, fmt::format("{} is used automatically, and so takes no specific request", name),
                 "Leave the reservation out: on-demand machines of its type take from it.");
   }
   if (!path_part(offer.reservation(), "reservationBlocks").empty()) {
