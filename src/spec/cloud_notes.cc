@@ -23,6 +23,9 @@ Ids settings_without_effect(const model::Cluster& spec, const resolved::Cluster&
   for (const auto& [key, value] : spec.orchestrator().slurm().cloud_config())
     add("cloudConfig." + key, needs_topology(key));
   for (const resolved::MachineGroup* group : machine_groups(cluster)) {
+    add("controllerVersion, on an image that is not one of Google's",
+        !spec.orchestrator().slurm().controller_version().empty() &&
+            slurm_release_of(group->cloud().boot_disk().image()).empty());
     add("placement.maintenanceReservation", group->cloud().placement().maintenance_reservation());
     add("placement.opportunisticMaintenance", group->cloud().placement().opportunistic_maintenance());
   }

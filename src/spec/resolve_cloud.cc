@@ -129,6 +129,7 @@ class CloudResolver {
     model::ImageBuild image = spec_.images().at(id);
     image.set_source_image(image_for(image.source_image(), {}));
     if (image.name().empty()) image.set_name(cloud_name(cluster_.name(), image.family() + "-" + build_revision(image)));
+    image.mutable_labels()->insert(spec_.labels().begin(), spec_.labels().end());
     image.set_zone(or_else(image.zone(), spec_.zone()));
     image.set_machine_type(bare_machine_type(or_else(image.machine_type(), kHelperType)));
     complete_disk(*image.mutable_disk(), image.machine_type());

@@ -1,4 +1,4 @@
-"""One cluster on the stand-in cloud gains and loses storage and networks, and is deleted twice. The tests run in order."""
+"""One cluster on the stand-in cloud is changed, mended and deleted. The tests run in order."""
 
 import copy
 
@@ -21,6 +21,7 @@ SMALL = cluster_spec(
 LARGE = copy.deepcopy(SMALL)
 LARGE["storageResources"] |= {
     "bucket": {"config": {"newBucket": {"bucket": "lab-results", "options": {"versioning": True}}}},
+    "archive": {"config": {"existingBucket": {"bucket": "archive"}}},
     "served": {"config": {"newNfsServer": {"server": "lab-nfs", "remoteMount": "/exports/served"}}},
 }
 LARGE["loginNodes"]["storageConfigs"] += [{"id": id, "localMount": f"/{id}"} for id in ("bucket", "served")]
@@ -35,6 +36,7 @@ INSTANCES = f"projects/example-project/zones/{ZONE}/instances"
 def cloud():
     with open_cloud() as cloud:
         cloud.service_usage.disabled[cloud.project].add("file.googleapis.com")
+        cloud.do("storage", "POST", "/storage/v1/b", {"name": "archive"}, project=cloud.project)
         cloud.empty = cloud.snapshot()
         yield cloud
 
@@ -57,6 +59,7 @@ def test_storage_and_networks_come_and_go(cloud, cluster):
     cloud.do("storage", "POST", "/upload/storage/v1/b/lab-results/o", b"1", uploadType="media", name="a/b c")
     assert cloud.machine("lab-nfs").run("ls /exports/served").stdout == "c\n"
     assert names_in(cloud, "networks") == ["main", "spare"] and "notebooks" in names_in(cloud, "firewalls")
+    assert any("archive" in grant and "lab-nodes@" in grant for grant in cloud.snapshot())
 
     assert "--delete-data" in cluster.workspace.deploy(SMALL, *GCE, status=2).deploy_output
     cluster.workspace.deploy(SMALL, *GCE, "--delete-data")
@@ -92,7 +95,7 @@ def test_protected_storage_is_kept_until_its_marks_allow_a_delete(cloud, cluster
         assert "protected" in other.hostler("delete", "lab", *GCE, "--auto-approve", status=1).stderr
         notes = cluster.workspace.hostler("delete", "lab", "--keep-storage", "--auto-approve").stdout
         assert all(name in notes for name in ("Filestore vault", "disk lab-controller-state", "network main"))
-        assert not cloud.instances() and names_in(cloud, "routers") == names_in(cloud, "buckets") == []
+        assert not cloud.instances() and not names_in(cloud, "routers") and names_in(cloud, "buckets") == ["archive"]
         (listed,) = other.query("list", *GCE)["clusters"]
         assert listed["onlyInCloud"] and "1 Filestore" in listed["cloudResources"]
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "net/http.h"
+#include "providers/gce/storage.h"
 #include "providers/gce/together.h"
 #include "spec/cloud.h"
 #include "spec/cloud_names.h"
@@ -12,10 +14,15 @@ namespace {
 // Asking for less would lose the conditions of other people's bindings.
 constexpr int kPolicyVersion = 3;
 
+// In the cluster's bucket, an empty object names each existing thing on which the cluster's accounts have a role.
+constexpr std::string_view kGranted = "granted/";
+
 // Each API has its own way to read and write a policy.
 struct Guarded {
   Api api;
   std::string path;
+
+  std::string record() const { return fmt::format("{}{}/{}", kGranted, service_name(api), path); }
 
   Call reading() const {
     const std::string version = std::to_string(kPolicyVersion);
@@ -73,6 +80,32 @@ void revoke(Project& project, const Guarded& resource, const Strings& members, c
     // The binding of a deleted account grants nothing, so this must not hold up a delete.
     if (error.kind() != ErrorKind::kNotFound && error.kind() != ErrorKind::kDenied) throw;
   }
+}
+
+std::string own_bucket(const Project& project) { return cluster_bucket(project.mark().cluster, project.mark().uid); }
+
+// The record comes first, so that a delete with nothing but the marks can take the role away.
+void grant_on_existing(Project& project, const Guarded& resource, const std::string& role, const Strings& members,
+                       const Report& report) {
+  if (members.empty()) return;
+  make_cluster_bucket(project, report);
+  if (!project.client().find(Api::kStorage,
+                             fmt::format("b/{}/o/{}", own_bucket(project), url_encode(resource.record()))))
+    project.client().upload(own_bucket(project), resource.record(), "");
+  grant(project, resource, role, members, report);
+}
+
+std::vector<Guarded> recorded(Project& project) {
+  std::vector<Guarded> all;
+  if (!project.client().find(Api::kStorage, "b/" + own_bucket(project))) return all;
+  for (const Json& object :
+       project.client().list(Api::kStorage, "b/" + own_bucket(project) + "/o", {{"prefix", std::string(kGranted)}})) {
+    for (const Api api : {Api::kStorage, Api::kIam, Api::kCompute}) {
+      const std::string start = Guarded{api}.record();
+      if (object["name"].text().starts_with(start)) all.push_back({api, object["name"].text().substr(start.size())});
+    }
+  }
+  return all;
 }
 
 std::string email_of(Project& project, const resolved::MachineGroup& group) {
@@ -171,23 +204,24 @@ void grant_roles(Project& project, const Report& report) {
   const std::string controller = email_of(project, project.cluster().controller());
   for (const auto& entry : handed_on(project)) {
     if (!own.contains(controller) && !own.contains(entry.first)) continue;
-    tasks.emplace_back([&, resource = entry.second] {
-      grant(project, resource, resource.api == Api::kIam ? "roles/iam.serviceAccountUser" : "roles/compute.networkUser",
-            {member_of(controller)}, report);
+    tasks.emplace_back([&, resource = entry.second, give = own.contains(entry.first) ? grant : grant_on_existing] {
+      give(project, resource, resource.api == Api::kIam ? "roles/iam.serviceAccountUser" : "roles/compute.networkUser",
+           {member_of(controller)}, report);
     });
   }
   together(tasks);
 }
 
-void grant_on_bucket(Project& project, const std::string& bucket, const std::string& role, bool only_own,
+void grant_on_bucket(Project& project, const std::string& bucket, const std::string& role, bool existing,
                      const Report& report) {
   const Ids own = own_emails(project);
   Ids members;
   for (const resolved::MachineGroup* group : machine_groups(project.cluster())) {
     const std::string email = email_of(project, *group);
-    if (!only_own || own.contains(email)) members.insert(member_of(email));
+    if (!existing || own.contains(email)) members.insert(member_of(email));
   }
-  grant_to(project, bucket, role, {members.begin(), members.end()}, report);
+  (existing ? grant_on_existing : grant)(project, {Api::kStorage, "b/" + bucket}, role,
+                                         {members.begin(), members.end()}, report);
 }
 
 void grant_to(Project& project, const std::string& bucket, const std::string& role, const Strings& members,
@@ -198,23 +232,31 @@ void grant_to(Project& project, const std::string& bucket, const std::string& ro
 void revoke_roles(Project& project, const Strings& emails, const Report& report) {
   Strings members;
   for (const std::string& email : emails) members.push_back(member_of(email));
-  std::map<std::string, Guarded> resources = handed_on(project);
-  std::erase_if(resources, [&](const auto& entry) { return std::ranges::count(emails, entry.first) > 0; });
-  resources.insert({"", {Api::kResourceManager, "projects/" + project.id()}});
-  for (const resolved::Storage& storage : project.cluster().storage()) {
-    const std::string bucket = "b/" + split(storage.resource(), '/').front();
-    if (storage.kind() == resolved::Storage::BUCKET && storage.existing())
-      resources.insert({bucket, {Api::kStorage, bucket}});
-  }
+  std::vector<Guarded> resources = recorded(project);
+  resources.push_back({Api::kResourceManager, "projects/" + project.id()});
   Tasks tasks;
-  for (const auto& entry : resources) tasks.emplace_back([&] { revoke(project, entry.second, members, report); });
+  for (const Guarded& resource : resources) tasks.emplace_back([&] { revoke(project, resource, members, report); });
   together(tasks);
 }
 
-void revoke_on_bucket(Project& project, const std::string& bucket, const Report& report) {
+Tasks revocations_due(Project& project, const Report& report) {
+  Ids used;
+  for (const auto& [key, resource] : handed_on(project)) used.insert(resource.path);
+  for (const resolved::Storage& storage : project.cluster().storage()) {
+    if (storage.kind() == resolved::Storage::BUCKET) used.insert("b/" + bucket_name(project.cluster(), storage));
+  }
   Strings members;
   for (const std::string& email : own_emails(project)) members.push_back(member_of(email));
-  revoke(project, {Api::kStorage, "b/" + bucket}, members, report);
+  Tasks tasks;
+  for (const Guarded& resource : recorded(project)) {
+    if (used.contains(resource.path)) continue;
+    tasks.emplace_back([&project, resource, members, report] {
+      revoke(project, resource, members, report);
+      project.client().remove(Api::kStorage,
+                              fmt::format("b/{}/o/{}", own_bucket(project), url_encode(resource.record())));
+    });
+  }
+  return tasks;
 }
 
 }  // namespace hostler::gce

@@ -41,6 +41,15 @@ void require_changeable(const model::NetworkResource& was, const model::NetworkR
   }
 }
 
+// Its owner may have given it further roles by hand, so none is taken away.
+void require_changeable_account(const model::NewServiceAccount& was, const model::NewServiceAccount& is,
+                                const std::string& name) {
+  const Ids old(was.project_roles().begin(), was.project_roles().end());
+  require_same(std::ranges::includes(Ids(is.project_roles().begin(), is.project_roles().end()), old) &&
+                   was.display_name() == is.display_name() && was.description() == is.description(),
+               "the names and earlier roles of the service account " + name);
+}
+
 model::StorageResource fixed_part(const model::StorageResource& storage) {
   model::StorageResource fixed;
   fixed.set_network_id(storage.network_id());
@@ -90,11 +99,13 @@ class Comparison {
   std::vector<Change> run() {
     if (before_.has_cloud()) compare_controller();
     compare("network", networks_of(before_), networks_of(after_), network_text, require_changeable);
-    compare("service account", named(before_.cloud().service_accounts(), &model::NewServiceAccount::account_id),
-            named(after_.cloud().service_accounts(), &model::NewServiceAccount::account_id),
-            [](const model::NewServiceAccount& account) {
-              return replace_all(join(account.project_roles(), ", "), "roles/", "");
-            });
+    compare(
+        "service account", named(before_.cloud().service_accounts(), &model::NewServiceAccount::account_id),
+        named(after_.cloud().service_accounts(), &model::NewServiceAccount::account_id),
+        [](const model::NewServiceAccount& account) {
+          return replace_all(join(account.project_roles(), ", "), "roles/", "");
+        },
+        require_changeable_account);
     compare("image", named(before_.cloud().images(), &model::ImageBuild::name),
             named(after_.cloud().images(), &model::ImageBuild::name), [](const model::ImageBuild& image) {
               return fmt::format("built once, from {}", last_name(image.source_image()));

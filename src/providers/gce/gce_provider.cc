@@ -217,7 +217,8 @@ void GceProvider::drop_surplus(const StewardCalls& steward, const Report& report
   const auto rest = std::ranges::partition(
       surplus, [](const Resource& one) { return one.kind == Kind::kFirewall && one.json.has("sourceRanges"); });
   delete_if_possible(project_, {surplus.begin(), rest.begin()}, report);
-  if (rest.empty()) return;
+  const Tasks revocations = revocations_due(project_, report);
+  if (rest.empty() && revocations.empty()) return;
   wait_for("the nodes that use them", std::chrono::days(365), report, [&] {
     const rpc::ClusterStatus status = steward.status();
     const auto is_stuck = [](const rpc::Node& node) { return !node.dynamic() && node.state() == rpc::Node::FAILED; };
@@ -226,6 +227,7 @@ void GceProvider::drop_surplus(const StewardCalls& steward, const Report& report
            std::ranges::none_of(status.nodes(), &rpc::Node::outdated);
   });
   delete_if_possible(project_, {rest.begin(), rest.end()}, report);
+  together(revocations);
 }
 
 void GceProvider::delete_storage(const resolved::Storage& storage) {

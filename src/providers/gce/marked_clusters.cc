@@ -73,7 +73,11 @@ std::vector<api::Cluster> marked_clusters(const std::string& project_id) {
     if (const std::optional<Mark> mark = Mark::on(resource.json)) by_mark[*mark].push_back(std::move(resource));
   }
   std::vector<api::Cluster> views;
-  for (const auto& [mark, resources] : by_mark) views.push_back(view_of(bare, mark, resources));
+  for (const auto& [mark, resources] : by_mark) {
+    api::Cluster& view = views.emplace_back(view_of(bare, mark, resources));
+    for (const auto& [kind, cause] : inventory.unseen)
+      view.add_cloud_resources("any " + std::string(noun_of(kind)) + ", which you may not list");
+  }
   return views;
 }
 
