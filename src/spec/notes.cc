@@ -160,6 +160,9 @@ Ids groups_with_scripts(const model::Cluster& spec) {
   const auto has_scripts = [](const auto& group) {
     return !group.startup_script().empty() || !group.runners().empty();
   };
+  for (const auto& [id, image] : spec.images()) {
+    if (is_for_gce(spec) && has_scripts(image)) groups.insert("images/" + id);
+  }
   if (has_scripts(spec.controller())) groups.insert("controller");
   if (has_scripts(spec.orchestrator().slurm().login_nodes())) groups.insert("login");
   for (const auto& node_set : spec.orchestrator().slurm().node_sets()) {

@@ -75,6 +75,14 @@ resolved::Storage resolve_storage(const model::StorageResource& resource) {
   return storage;
 }
 
+model::Cluster without_image_scripts(model::Cluster spec) {
+  for (auto& [id, image] : *spec.mutable_images()) {
+    image.clear_startup_script();
+    image.clear_runners();
+  }
+  return spec;
+}
+
 class Resolver {
  public:
   Resolver(const model::Cluster& spec, const ResolveOptions& options)
@@ -277,7 +285,7 @@ Resolution resolve(const model::Cluster& given, const ResolveOptions& options) {
   if (is_for_hosts(spec)) resolve_hosts(spec, cluster);
   // A node set's first offer gives it its zone, and the zone its subnetworks.
   Strings offer_notes = resolve_offers(spec, cluster);
-  if (is_for_gce(spec)) resolve_cloud(spec, cluster);
+  if (is_for_gce(spec)) resolve_cloud(options.skip_scripts ? without_image_scripts(spec) : spec, cluster);
   Strings notes = notes_on(spec, cluster, options.skip_scripts);
   std::ranges::move(offer_notes, std::back_inserter(notes));
   if (given.has_local() && !spec.has_local()) notes.emplace_back("`local` has no effect on the gce provider");

@@ -101,7 +101,6 @@ def test_protected_storage_is_kept_until_its_marks_allow_a_delete(cloud, cluster
 
         (vault,) = cloud.made("filestores")
         vault.body["deletionProtectionEnabled"] = False
-        vault.body["labels"]["hostler-protected"] = "false"
         other.hostler("delete", listed["uid"], *GCE, "--auto-approve")
 
     assert cloud.snapshot() == cloud.empty

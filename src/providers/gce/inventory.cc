@@ -72,7 +72,9 @@ std::string Resource::title() const { return fmt::format("{} {}", noun_of(kind),
 bool Resource::holds_files() const { return role() == kStorageRole || json["labels"].has(kFilesLabel); }
 
 bool Resource::is_protected() const {
-  return json["labels"][kProtectedLabel].text() == "true" || json["deletionProtectionEnabled"].flag();
+  // Filestore has a switch of its own, which gcloud can turn.
+  return kind == Kind::kFilestore ? json["deletionProtectionEnabled"].flag()
+                                  : json["labels"][kProtectedLabel].text() == "true";
 }
 
 std::string Resource::network_name() const {
