@@ -36,7 +36,7 @@ BulkOutcome bulk_outcome(const Json& operation, const Strings& names,
   std::map<std::string, int64_t> made_in;
   int64_t made = 0;
   for (const auto& [place, status] : operation["instancesBulkInsertOperationMetadata"]["perLocationStatus"].members()) {
-    const int64_t kept = status["createdVmCount"].number() - status["deletedVmCount"].number();
+    const int64_t kept = std::max<int64_t>(0, status["createdVmCount"].number() - status["deletedVmCount"].number());
     if (kept > 0 || status["failedToCreateVmCount"].number() > 0) made_in[std::string(last_name(place))] = kept;
     made += kept;
   }
