@@ -181,6 +181,9 @@ rpc::Node Inspector::await_logins(const stored::Cluster& cluster, const std::str
   poll_until(1min, [&] {
     const rpc::ClusterStatus status = full_status(steward);
     found = node.empty() ? login_node(status) : find_node(status, name, node);
+    // A steward that has just started has yet to hear a real machine's key from its agent.
+    const bool in_service = found.state() == rpc::Node::ACTIVE && !found.unreachable();
+    if (in_service && found.ssh_host_key().empty() && has_real_machines(cluster.resolved())) return false;
     return found.state() != rpc::Node::CREATING || found.role() == rpc::CONTROLLER || found.unreachable() ||
            (found.enrolled() && !found.ssh_host_key().empty());
   });

@@ -270,11 +270,8 @@ std::string GceProvider::storage_location(const resolved::Storage& storage) {
 Fd GceProvider::connect_ssh(const std::string& machine) {
   const resolved::Cluster& cluster = project_.cluster();
   if (machine == controller_name(cluster)) return link_.connect("127.0.0.1", layout::kSshPort);
-  const Json::Items found =
-      glance_.client().list_aggregated(project_.id(), "instances", {{"filter", "name=" + machine}});
-  const auto instance = std::ranges::find_if(
-      found, [&](const Json& one) { return one["name"].text() == machine && project_.mark().is_on(one); });
-  if (instance == found.end()) throw Error(ErrorKind::kTransient, machine + " has no instance");
+  const std::optional<Json> instance = find_instance(glance_.client(), cluster, machine);
+  if (!instance) throw Error(ErrorKind::kTransient, machine + " has no instance");
   const Json& interface = (*instance)["networkInterfaces"].item(0);
   const std::string& outside = interface["accessConfigs"].item(0)["natIP"].text();
   // Only a login node's public address takes SSH.

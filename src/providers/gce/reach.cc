@@ -6,6 +6,9 @@
 
 #include "base/machine_layout.h"
 #include "providers/gce/boot_script.h"
+#include "providers/gce/marks.h"
+#include "spec/cloud_names.h"
+#include "spec/machines.h"
 
 namespace hostler::gce {
 namespace {
@@ -19,6 +22,25 @@ bool is_host_key(std::string_view text) {
 }
 
 }  // namespace
+
+std::optional<Json> find_instance(Client& client, const resolved::Cluster& cluster, const std::string& name) {
+  const Mark mark = Mark::of(cluster);
+  Strings zones;
+  for (const MachineSlot& slot : machine_slots(cluster)) {
+    if (slot.name != name) continue;
+    for (const resolved::Offer& offer : slot.group->offers()) zones.push_back(offer.zone());
+    for (const std::string& zone : slot.group->cloud().placement().zones()) zones.push_back(zone);
+  }
+  for (const std::string& zone : zones) {
+    auto found = client.find(Api::kCompute, zonal_path(cluster.project(), zone, "instances", name));
+    if (found && mark.is_on(*found)) return found;
+  }
+  // A list lags, and so comes last: for a machine in a zone that the file no longer names.
+  for (const Json& listed : client.list_aggregated(cluster.project(), "instances", {{"filter", "name=" + name}})) {
+    if (listed["name"].text() == name && mark.is_on(listed)) return listed;
+  }
+  return std::nullopt;
+}
 
 std::optional<std::string> host_key_of(Client& client, const std::string& instance) {
   Json reply;

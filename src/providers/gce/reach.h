@@ -9,6 +9,9 @@
 // The way to an instance for whoever made it: SSH, with a host key that Compute Engine vouches for.
 namespace hostler::gce {
 
+// Of a machine of the cluster, wherever it is.
+std::optional<Json> find_instance(Client& client, const resolved::Cluster& cluster, const std::string& name);
+
 // "ssh-ed25519 KEY", once the boot script has ended. `instance` is "projects/P/zones/Z/instances/N".
 // Throws kFailed, with the script's last words, if it has failed.
 std::optional<std::string> host_key_of(Client& client, const std::string& instance);
