@@ -56,6 +56,7 @@ class Agent {
     while (true) {
       rpc::AgentReport report;
       Duration sleep = advance(report);
+      if (hardware_) hardware_->add_to(report);
       if (const std::scoped_lock lock(mutex_); notice_.preempted()) report.MergeFrom(notice_);
       if (!link_.report(report)) sleep = std::min<Duration>(sleep, 1s);
       wait(sleep);
@@ -115,7 +116,6 @@ class Agent {
   Duration advance(rpc::AgentReport& report) {
     take_new_orders();
     report.set_orders_version(orders_.version());
-    if (hardware_) hardware_->add_to(report);
     std::string failure;
     std::optional<StorageKeeper::Delay> storage;
     if (!orders_.version().empty()) {

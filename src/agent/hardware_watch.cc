@@ -14,8 +14,13 @@ HardwareWatch::HardwareWatch(std::function<void()> on_news, Measure measure)
 
 void HardwareWatch::add_to(rpc::AgentReport& report) {
   const std::scoped_lock lock(mutex_);
+  if (report.phase() == rpc::AgentReport::PREPARING || report.phase() == rpc::AgentReport::RUNNING_SCRIPT) {
+    orders_version_.clear();
+    return;
+  }
   if (orders_version_ != report.orders_version()) {
     orders_version_ = report.orders_version();
+    ++round_;
     latest_.reset();
     asked_.notify_all();
   }
@@ -27,7 +32,7 @@ void HardwareWatch::add_to(rpc::AgentReport& report) {
 void HardwareWatch::run(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   while (!stop.stop_requested()) {
-    const std::string version = orders_version_;
+    const int64_t round = round_;
     const auto start = Clock::now();
     std::optional<Hardware> found;
     lock.unlock();
@@ -37,12 +42,12 @@ void HardwareWatch::run(const std::stop_token& stop) {
       log("cannot measure the hardware: {}", error.what());
     }
     lock.lock();
-    if (version != orders_version_) continue;
+    if (round != round_) continue;
     if (found) latest_ = std::move(found);
     on_news_();
     // A driver that hangs may keep each process that asks it, so it is asked less often.
     const auto pause = std::max<Clock::duration>(1min, 15 * (Clock::now() - start));
-    asked_.wait_for(lock, stop, pause, [&] { return version != orders_version_; });
+    asked_.wait_for(lock, stop, pause, [&] { return round != round_; });
   }
 }
 

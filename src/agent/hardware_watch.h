@@ -21,7 +21,8 @@ class HardwareWatch {
   // `on_news` is called, from that thread, after each measurement.
   explicit HardwareWatch(std::function<void()> on_news, Measure measure = [] { return measure_hardware(); });
 
-  // Adds a measurement, if one has begun since the report's orders came.
+  // Adds a measurement, if one has begun since the report's orders came and their start-up script ended. The script
+  // may load a driver or make MIG instances.
   void add_to(rpc::AgentReport& report);
 
  private:
@@ -32,6 +33,8 @@ class HardwareWatch {
   std::mutex mutex_;
   std::condition_variable_any asked_;
   std::string orders_version_;
+  // Counts the times that all earlier measurements went out of date.
+  int64_t round_ = 0;
   std::optional<Hardware> latest_;
   std::jthread thread_;
 };

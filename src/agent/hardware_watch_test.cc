@@ -19,8 +19,9 @@ TEST(HardwareWatch, ReportsOnlyWhatWasMeasuredAfterTheOrdersCame) {
                         poll_until(1min, [&] { return !hangs; });
                         return hardware;
                       });
-  const auto reported = [&](const std::string& version) {
+  const auto reported = [&](const std::string& version, rpc::AgentReport::Phase phase = rpc::AgentReport::READY) {
     rpc::AgentReport report;
+    report.set_phase(phase);
     report.set_orders_version(version);
     watch.add_to(report);
     return report.hardware().cpus();
@@ -28,6 +29,8 @@ TEST(HardwareWatch, ReportsOnlyWhatWasMeasuredAfterTheOrdersCame) {
   ASSERT_TRUE(poll_until(30s, [&] { return reported("1") == 4; }));
 
   hangs = true;
+  EXPECT_EQ(reported("1", rpc::AgentReport::RUNNING_SCRIPT), 0);
+  EXPECT_EQ(reported("1"), 0);
   EXPECT_EQ(reported("2"), 0);
   cpus = 2;
   EXPECT_EQ(reported("3"), 0);

@@ -178,26 +178,28 @@ rpc::Node Inspector::await_logins(const stored::Cluster& cluster, const std::str
   const std::string& name = cluster.resolved().name();
   const StewardClient steward = steward_of(cluster, kPatience);
   rpc::Node found;
+  const auto lacks_key = [&] { return has_real_machines(cluster.resolved()) && found.ssh_host_key().empty(); };
   poll_until(1min, [&] {
     const rpc::ClusterStatus status = full_status(steward);
     found = node.empty() ? login_node(status) : find_node(status, name, node);
-    // A steward that has just started has yet to hear a real machine's key from its agent.
-    const bool in_service = found.state() == rpc::Node::ACTIVE && !found.unreachable();
-    if (in_service && found.ssh_host_key().empty() && has_real_machines(cluster.resolved())) return false;
-    return found.state() != rpc::Node::CREATING || found.role() == rpc::CONTROLLER || found.unreachable() ||
-           (found.enrolled() && !found.ssh_host_key().empty());
+    if (found.unreachable() || (found.enrolled() && !lacks_key())) return true;
+    // Only its agent can vouch for a real machine's key, and has yet to after a restart.
+    const bool runs = found.state() == rpc::Node::ACTIVE || found.role() == rpc::CONTROLLER;
+    if (runs && found.state() != rpc::Node::FAILED && lacks_key()) return false;
+    return found.state() != rpc::Node::CREATING || found.role() == rpc::CONTROLLER;
   });
-  // A host has an sshd of its own, but only its agent can vouch for the key.
-  if (found.enrolled() && !found.ssh_host_key().empty()) return found;
+  // A host has an sshd of its own.
+  if (found.enrolled() && !lacks_key()) return found;
   // A controller takes logins whatever Slurm does, and one in trouble is one that people want to look at.
   const bool no_sshd = found.state() == rpc::Node::CREATING || found.state() == rpc::Node::UNPROVISIONED ||
                        (found.state() == rpc::Node::FAILED && found.dynamic()) || found.unreachable();
-  if (no_sshd && found.role() != rpc::CONTROLLER) {
-    throw Error(
-        ErrorKind::kFailed,
-        fmt::format("{} takes no logins: {}", found.name(),
-                    found.state_message().empty() ? "it has a machine only while jobs need it" : found.state_message()),
-        fmt::format("See `hostler why {} {}`.", name, found.name()));
+  if ((no_sshd && found.role() != rpc::CONTROLLER) || lacks_key()) {
+    throw Error(ErrorKind::kFailed,
+                fmt::format("{} takes no logins: {}", found.name(),
+                            !found.state_message().empty() ? found.state_message()
+                            : no_sshd                      ? "it has a machine only while jobs need it"
+                                                           : "its agent has not told its SSH host key"),
+                fmt::format("See `hostler why {} {}`.", name, found.name()));
   }
   return found;
 }

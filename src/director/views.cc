@@ -22,7 +22,10 @@ std::string shortcomings(const rpc::ClusterStatus& status) {
   add(std::ranges::count(status.nodes(), rpc::Node::FAILED, &rpc::Node::state), "failed");
   const auto silent = std::ranges::count_if(status.nodes(), is_silent);
   add(silent, "unreachable");
-  add(std::ranges::count(status.nodes(), rpc::Node::REPAIRING, &rpc::Node::state) - silent, "out of service");
+  const auto out = std::ranges::count_if(status.nodes(), [](const rpc::Node& node) {
+    return node.state() == rpc::Node::REPAIRING || !node.hardware_change().empty();
+  });
+  add(out - silent, "out of service");
   const auto waiting = std::ranges::count_if(status.nodes(), [](const rpc::Node& node) {
     return node.state() == rpc::Node::CREATING && node.awaits_capacity();
   });

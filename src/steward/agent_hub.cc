@@ -7,6 +7,7 @@ namespace {
 
 constexpr Duration kWatchedCall = 5s;
 constexpr Duration kSilence = 20s;
+constexpr Duration kTimeToTakeOrders = 2s;
 
 }  // namespace
 
@@ -35,6 +36,7 @@ void AgentHub::assign(const std::string& identity, const std::string& version, s
   if (session->version == version) return;
   session->version = version;
   session->orders = std::move(orders);
+  if (!session->orders_since) session->orders_since = Clock::now();
   session->changed.notify_all();
 }
 
@@ -54,6 +56,14 @@ Contact AgentHub::contact(const std::string& identity) {
   const auto found = sessions_.find(identity);
   if (found == sessions_.end() || Clock::now() - found->second->last_call > kSilence) return Contact::kSilent;
   return found->second->calls == 0 ? Contact::kAwaited : Contact::kHeard;
+}
+
+bool AgentHub::leaves_orders(const std::string& identity) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = sessions_.find(identity);
+  if (found == sessions_.end()) return true;
+  const auto since = found->second->orders_since;
+  return since && Clock::now() - *since > kTimeToTakeOrders;
 }
 
 std::optional<rpc::LogReply> AgentHub::read_logs(const std::string& identity, const std::string& unit, int lines) {
@@ -77,6 +87,7 @@ rpc::AwaitOrdersReply AgentHub::await_orders(const std::string& identity, const 
   const auto session = session_of(identity);
   const int64_t call = ++session->calls;
   session->last_call = Clock::now();
+  if (known_version == session->version) session->orders_since.reset();
   session->changed.notify_all();
   const auto has_news = [&] { return session->orders && session->version != known_version; };
   session->changed.wait_for(lock, longest_call_, [&] {

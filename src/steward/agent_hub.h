@@ -36,6 +36,8 @@ class AgentHub {
   // Makes the agents call so often that contact() can tell one that has gone. Nothing else tells that of a host.
   void watch_for_silence();
   Contact contact(const std::string& identity);
+  // Whether its orders have lain for seconds. An agent that is there takes them at once.
+  bool leaves_orders(const std::string& identity);
   // Absent if the agent does not answer.
   std::optional<rpc::LogReply> read_logs(const std::string& identity, const std::string& unit, int lines);
 
@@ -55,6 +57,8 @@ class AgentHub {
     int64_t calls = 0;
     // Or its admission, before the first.
     Clock::time_point last_call = Clock::now();
+    // Absent once it has said that it has them.
+    std::optional<Clock::time_point> orders_since;
     std::vector<rpc::LogRequest> log_requests;
     std::map<int64_t, std::optional<rpc::LogReply>> log_replies;
   };

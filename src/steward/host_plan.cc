@@ -137,12 +137,16 @@ std::optional<HostStep> next_step(const HostView& host) {
 
   if (Step note = note_hardware(host)) return note;
   if (node.slot.held) return std::nullopt;
-  if (!record.hardware_change().empty()) return keep_jobs_away(node, record.hardware_change());
+  const bool has_new_scripts = node.rebuild != Rebuild::kNone && node.rebuild != Rebuild::kHalted;
+  if (!record.hardware_change().empty()) {
+    if (Step drain = keep_jobs_away(node, record.hardware_change())) return drain;
+    return has_new_scripts && !has_jobs(node) ? Step(HostStep{Kind::kRunScripts}) : std::nullopt;
+  }
   if (!record.failure().empty()) return after_failure(host);
   if (node.slot.computes() && !record.admitted() && node.slurm != nullptr && host.measured()) {
     return HostStep{Kind::kAdmit};
   }
-  if (node.rebuild != Rebuild::kNone && node.rebuild != Rebuild::kHalted) return towards_new_scripts(host);
+  if (has_new_scripts) return towards_new_scripts(host);
   return record.joined() ? in_service(host) : while_joining(host);
 }
 

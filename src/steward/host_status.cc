@@ -41,7 +41,14 @@ std::string pending_change(const HostView& host) {
   return back ? "" : activity(host);
 }
 
-Standing standing_of(const HostView& host) {
+// Of a held host, which may only be waiting for its new shape.
+bool leaves(const MachineSlot& slot, const resolved::Cluster& cluster) {
+  return slot.role == rpc::COMPUTE && std::ranges::none_of(cluster.node_sets(), [&](const resolved::MachineGroup& set) {
+           return std::ranges::count(set.hosts(), slot.name, &resolved::Host::name) > 0;
+         });
+}
+
+Standing standing_of(const HostView& host, const resolved::Cluster& cluster) {
   const NodeView& node = host.node;
   const rpc::MachineRecord& record = node.record;
   // One that is also the controller or takes logins goes on with that while it cannot compute.
@@ -50,7 +57,7 @@ Standing standing_of(const HostView& host) {
   if (record.silent_since() != 0) {
     return {rpc::Node::REPAIRING, fmt::format("no word from its agent since {}", format_time(record.silent_since()))};
   }
-  if (node.slot.held) return {only_computes ? rpc::Node::DELETING : rpc::Node::ACTIVE, kDraining, true};
+  if (node.slot.held) return {leaves(node.slot, cluster) ? rpc::Node::DELETING : rpc::Node::ACTIVE, kDraining, true};
   if (!record.hardware_change().empty()) {
     return {only_computes ? rpc::Node::REPAIRING : rpc::Node::ACTIVE,
             host.measured() ? record.hardware_change() : "measuring its hardware", !host.measured()};
@@ -90,7 +97,7 @@ void explain_silence(const NodeFacts& facts, rpc::Explanation& answer) {
 
 }  // namespace
 
-rpc::Node describe_host(const HostView& host) {
+rpc::Node describe_host(const HostView& host, const resolved::Cluster& cluster) {
   const NodeView& node = host.node;
   rpc::Node status = describe_node(node);
   if (node.slot.also_login != nullptr) status.add_other_roles(rpc::LOGIN);
@@ -101,7 +108,7 @@ rpc::Node describe_host(const HostView& host) {
   status.set_enrolled(host.enrolled());
   status.set_unreachable(!host.enrolled() || node.record.silent_since() != 0);
 
-  const Standing standing = standing_of(host);
+  const Standing standing = standing_of(host, cluster);
   status.set_state(standing.state);
   status.set_state_message(standing.message);
   status.set_outdated(standing.outdated);

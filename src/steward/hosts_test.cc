@@ -59,7 +59,7 @@ void check(const std::string& name, const Case& given) {
   const auto step = next_step(host);
   EXPECT_EQ(step ? kNames.at(static_cast<size_t>(step->kind)) + (step->reason.empty() ? "" : ": " + step->reason) : "",
             given.step);
-  const rpc::Node node = describe_host(host);
+  const rpc::Node node = describe_host(host, cluster);
   EXPECT_EQ(rpc::Node::State_Name(node.state()) + (node.outdated() ? "*" : ""), given.state);
 }
 
@@ -149,6 +149,8 @@ TEST(HostPlan, ChangedHardwareDrainsUntilTheShapesAgree) {
        }) {
     check("node1", given);
   }
+  check("node1", {changed, "IDLE+DRAIN:hostler: " + change, "scripts", "REPAIRING", ready, one, Contact::kHeard,
+                  Rebuild::kWhenIdle});
   check("Head", {changed, "IDLE", "drain: hostler: " + change, "ACTIVE", ready, one});
 }
 

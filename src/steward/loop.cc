@@ -196,7 +196,8 @@ void Loop::assign_orders() {
 bool Loop::advance_rollout(const Observation& seen) {
   const bool nodes_reported = std::ranges::all_of(book().slots(), [this](const MachineSlot& slot) {
     const rpc::MachineRecord& record = keeper_.record(slot.name);
-    return !paused() || !record.admitted() || record.silent_since() != 0 || current_report(slot);
+    if (!paused() || !record.admitted() || current_report(slot)) return true;
+    return slot.host != nullptr && (record.silent_since() != 0 || hub_.leaves_orders(identity(slot)));
   });
   return rollout_.advance({current_report(book().slots().front()).get(), seen.slurm_or_null(), nodes_reported});
 }
@@ -288,7 +289,7 @@ void Loop::post(const Observation& seen) {
     const auto report = current_report(slot);
     rpc::Node& node = *status.add_nodes();
     const NodeView facts = view(slot, seen, report.get());
-    node = slot.host != nullptr ? describe_host({facts}) : describe_node(facts);
+    node = slot.host != nullptr ? describe_host({facts}, book().cluster()) : describe_node(facts);
     if (const auto last = hub_.report(identity(slot))) node.set_ssh_host_key(last->ssh_host_key());
     if (const auto chosen = seen.addresses.find(slot.name); chosen != seen.addresses.end()) {
       node.set_address(chosen->second);

@@ -23,7 +23,7 @@ bool is_idle(const std::string& name, const slurm::NodeStates* slurm) {
   return slurm == nullptr || !slurm->contains(name) || !slurm->at(name).has_jobs();
 }
 
-// Such a host can neither try new scripts nor hold up those that can.
+// Such a host says nothing of new scripts, and must not hold up the others.
 bool stands_aside(const rpc::MachineRecord& host) {
   return host.identity().empty() || host.silent_since() != 0 || !host.hardware_change().empty();
 }
@@ -43,7 +43,12 @@ std::map<std::string, Rebuild> plan_rebuilds(const OrderBook& book, const Record
     }
     if (slot.role == rpc::CONTROLLER || slot.held || found == records.end()) continue;
     const rpc::MachineRecord& record = found->second;
-    if (slot.host != nullptr && stands_aside(record)) continue;
+    if (slot.host != nullptr && stands_aside(record)) {
+      // The script may be what mends its hardware.
+      const bool tries = !record.hardware_change().empty() && record.revision() != book.revision(slot);
+      if (tries) plan[slot.name] = Rebuild::kWhenIdle;
+      continue;
+    }
     const bool unused = !record.joined() && (slot.host == nullptr || is_idle(slot.name, slurm));
     Trial& trial = trials[slot.group];
     const bool current = record.revision() == book.revision(slot);

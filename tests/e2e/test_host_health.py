@@ -95,6 +95,14 @@ def test_a_silent_host_keeps_its_job_and_returns_by_itself(lab):
     assert lab.cluster.output("srun -w Big-GPU hostname") == "Big-GPU"
 
 
+def test_logins_and_jobs_return_after_the_controllers_reboot(lab):
+    lab.head.reboot()
+    lab.head.run("/opt/hostler/hostler internal start")
+    assert lab.cluster.output("hostname") == "head"
+    wait_for("Slurm to answer", lambda: lab.cluster.describe()["state"] == "READY")
+    assert sorted(lab.cluster.output("srun -N2 hostname").split()) == ["Big-GPU", "head"]
+
+
 def test_a_driver_that_fails_drains_the_host_until_it_is_mended(lab):
     # Any update makes the agents measure at once.
     lab.gpu.write("/etc/nvidia-smi.txt", "fail Driver/library version mismatch\n")
