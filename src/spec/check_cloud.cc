@@ -74,6 +74,9 @@ void check_given(const model::Cluster& spec, Checker& check) {
   check_zone("controller.zone", spec.controller().zone(), check);
   check_zone("orchestrator.slurm.loginNodes.zone", slurm.login_nodes().zone(), check);
   check_labels("labels", spec.labels(), check);
+  if (spec.SerializeAsString().find("${hostler:range}") != std::string::npos)
+    check.fault("networkResources",
+                "a script or a setting uses a range of addresses that only the cloud knows; write the range out");
   check_given_group("controller", spec.controller(), spec, check);
   check_given_group("orchestrator.slurm.loginNodes", slurm.login_nodes(), spec, check);
   for (int i = 0; i < slurm.node_sets_size(); ++i) {

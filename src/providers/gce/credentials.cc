@@ -121,7 +121,8 @@ std::string Credentials::ask_metadata(const std::string& key) {
         transport_.send(options_.endpoints.metadata_url() + "instance/service-accounts/default/" + key,
                         {.method = "GET", .headers = {{"Metadata-Flavor", "Google"}}}, expected ? 15s : 3s);
     if (reply.status == 200) return reply.body;
-    if (reply.status == 404) refuse("this machine has no service account");
+    if (reply.status == 404)
+      refuse("there are no Google Cloud credentials: no file has any, and this machine has no service account");
     throw error_of_reply(reply.status, reply.body);
   } catch (const Error& error) {
     if (expected || error.kind() != ErrorKind::kTransient) throw;

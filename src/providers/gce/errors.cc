@@ -24,8 +24,7 @@ constexpr const char* kRaiseQuota =
 constexpr const char* kEnableApi =
     "Enable the API with `gcloud services enable`, or list it under `services` in the file.";
 constexpr const char* kLogIn = "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS.";
-constexpr const char* kAskForRole =
-    "Ask the project's owner for a role with that permission; docs/gce.md lists the roles.";
+constexpr const char* kAskForRole = "Check the project's id, and ask its owner for the roles that docs/gce.md lists.";
 
 constexpr std::array<Cause, 20> kCauses{{
     {"ratelimitexceeded", ErrorKind::kTransient, ""},

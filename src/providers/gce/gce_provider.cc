@@ -61,7 +61,8 @@ std::string GceProvider::step_of(const char* kind, const std::string& network_id
 void GceProvider::add_network_steps(std::vector<Step>& steps) {
   for (const std::string& id : keys_of(project_.cloud().networks())) {
     const model::NetworkResource& network = project_.cloud().networks().at(id);
-    const std::string name(last_name(network.network().network().empty() ? id : network.network().network()));
+    std::string name(last_name(network.network().network().empty() ? id : network.network().network()));
+    if (name.starts_with(project_.cluster().name() + "-")) name.erase(0, project_.cluster().name().size() + 1);
     const auto add = [&](const char* kind, const char* title, const std::string& after, auto make) {
       steps.push_back(
           {step_of(kind, id), title + name, {"services", after}, [this, &network, make](const Report& report) {
@@ -71,9 +72,9 @@ void GceProvider::add_network_steps(std::vector<Step>& steps) {
     const bool is_new = network.config().has_new_network();
     if (is_new) add("vpc", "Network ", "", make_network);
     if (is_new || step_of("network", id) == "network")
-      add("network", "Subnetworks of ", step_of("vpc", id), make_subnetworks);
+      add("network", "Subnets of ", step_of("vpc", id), make_subnetworks);
     if (!network.firewall_rules().empty() || network.config().new_network().options().cloud_router())
-      add("firewall", network.config().new_network().options().cloud_nat() ? "Firewall and NAT of " : "Firewall of ",
+      add("firewall", network.config().new_network().options().cloud_nat() ? "Firewall, NAT of " : "Firewall of ",
           step_of("vpc", id), make_firewall_and_nat);
     // Google chooses a range that is free, so the subnetworks must have theirs by then. So it is with Filestore.
     if (!network.private_service_access().empty())

@@ -110,11 +110,13 @@ Survey survey(resolved::Cluster& wanted, const SurveyRequest& request, const Pro
   append(checks, quota_checks(project, before));
   checks.push_back(name_check(project));
   Strings faults;
+  std::set<std::string> said;
   for (const Verdict& verdict : run_checks(project, checks)) {
     for (const std::string& warning : verdict.warnings) {
       if (std::ranges::count(found.warnings, warning) == 0) found.warnings.push_back(warning);
     }
-    if (!verdict.fault) continue;
+    // A project that is closed to the caller fails every check in the same words.
+    if (!verdict.fault || !said.insert(verdict.fault->what()).second) continue;
     const std::string& remedy = verdict.fault->hint();
     if (passed_before.contains(verdict.kind + verdict.subject)) {
       found.warnings.push_back(fmt::format("{}: {}. {}", verdict.kind, verdict.fault->what(), remedy));
