@@ -29,6 +29,7 @@ def accelerated(cpus, memory_gib, disk_types, gpu, gpus, **more):
 
 SPECIAL = {
     "h4d-highmem-192-lssd": accelerated(192, 1488, HYPERDISK, "", 0, rdma=("IRDMA", 1), threads_per_core=1),
+    "h4d-highmem-192": accelerated(192, 1488, HYPERDISK, "", 0, rdma=("IRDMA", 1), threads_per_core=1),
     "a3-highgpu-8g": accelerated(208, 1872, FAST, "nvidia-h100-80gb", 8),
     "a3-megagpu-8g": accelerated(208, 1872, FAST, "nvidia-h100-mega-80gb", 8),
     "a3-ultragpu-8g": accelerated(224, 2952, HYPERDISK, "nvidia-h200-141gb", 8, rdma=("MRDMA", 8)),
