@@ -132,7 +132,7 @@ TEST_F(RealOrders, AHostsScriptRunsAgainWhenItIsTold) {
 TEST_F(RealOrders, ACloudControllerKeepsItsSharesWithItsState) {
   open(kCloud);
   const rpc::Orders controller = orders(0);
-  EXPECT_THAT(mounts(controller), ElementsAre("/var/lib/hostler/shares/home /home none bind"));
+  EXPECT_THAT(mounts(controller), ElementsAre("/var/lib/hostler/shares/home /home none bind,nosuid,nodev"));
   EXPECT_THAT(controller.storage().clients(), ElementsAre("10.1.0.0/20"));
   EXPECT_EQ(file(controller, "/etc/hosts"), "absent");
   EXPECT_EQ(file(controller, "/etc/ssh/hostler/authorized_keys/bob"), "absent");

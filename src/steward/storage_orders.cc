@@ -72,7 +72,8 @@ std::optional<rpc::FileSystem> file_system(const resolved::Cluster& cluster, con
   const bool read_only = std::ranges::count(split(system.options(), ','), "ro") > 0;
   system.set_source(folder);
   system.set_type("none");
-  system.set_options(read_only ? "bind,ro" : "bind");
+  // Root on a node could leave a setuid program there.
+  system.set_options(read_only ? "bind,nosuid,nodev,ro" : "bind,nosuid,nodev");
   return system;
 }
 

@@ -226,11 +226,13 @@ TEST(Packages, OnlyWhatTheRolesLackIsInstalled) {
 
 TEST(OwnSsh, TheEarlierPlacesForKeysAreKept) {
   const Strings earlier = sshd_values("port 22\nauthorizedkeysfile .ssh/keys /etc/keys/%u\n", "authorizedkeysfile");
-  const Strings files = authorized_keys_files("/etc/ssh/hostler/a", earlier);
+  const Strings files = authorized_keys_files("/etc/ssh/hostler/a", earlier, HomeKeys::kTrusted);
   EXPECT_THAT(files,
               ElementsAre("/etc/ssh/hostler/a/%u", "/etc/ssh/hostler/kept_keys/%u", ".ssh/keys", "/etc/keys/%u"));
-  EXPECT_EQ(authorized_keys_files("/etc/ssh/hostler/a", files), files);
-  EXPECT_THAT(authorized_keys_files("/etc/ssh/hostler/a", {"none"}), Not(testing::Contains("none")));
+  EXPECT_EQ(authorized_keys_files("/etc/ssh/hostler/a", files, HomeKeys::kTrusted), files);
+  EXPECT_THAT(authorized_keys_files("/a", files, HomeKeys::kIgnored), testing::Each(testing::StartsWith("/")));
+  EXPECT_THAT(authorized_keys_files("/etc/ssh/hostler/a", {"none"}, HomeKeys::kTrusted),
+              Not(testing::Contains("none")));
   EXPECT_EQ(expand_keys_file(".ssh/keys", "ada", "/home/ada", 7), "/home/ada/.ssh/keys");
   EXPECT_EQ(expand_keys_file("%h/%%u-%u-%U", "ada", "/home/ada", 7), "/home/ada/%u-ada-7");
 }

@@ -104,9 +104,14 @@ Strings sshd_values(const std::string& dump, const std::string& name) {
   return values;
 }
 
-Strings authorized_keys_files(const std::string& ordered_folder, const Strings& present) {
+Strings authorized_keys_files(const std::string& ordered_folder, const Strings& present, HomeKeys home_keys) {
   // These come first, because a home may be on a server that does not answer.
   Strings files{ordered_folder + "/%u", kept_keys_folder() / "%u"};
+  if (home_keys == HomeKeys::kIgnored) {
+    // The link's account has its home there.
+    files.emplace_back("/var/lib/%u/.ssh/authorized_keys");
+    return files;
+  }
   std::ranges::copy_if(present, std::back_inserter(files),
                        [](const std::string& file) { return file != "none" && !is_within(file, kOwnSshFolder); });
   return files;
@@ -125,12 +130,12 @@ fs::path expand_keys_file(const std::string& pattern, const std::string& user, c
   return fs::path(home) / path;
 }
 
-std::string configure_ssh(const rpc::SshOrders& orders, const Journal& journal) {
+std::string configure_ssh(const rpc::SshOrders& orders, HomeKeys home_keys, const Journal& journal) {
   journal.claim(kOwnSshFolder);
   const std::string dump = sshd_dump();
   std::string host_key = public_host_key(dump);
   const Strings keys_files =
-      authorized_keys_files(orders.authorized_keys_folder(), sshd_values(dump, "authorizedkeysfile"));
+      authorized_keys_files(orders.authorized_keys_folder(), sshd_values(dump, "authorizedkeysfile"), home_keys);
   std::string settings = fmt::format("AuthorizedKeysFile {}\n", join(keys_files, " "));
   bool changed = false;
   // A site that signs its own host keys has made its machines known to each other already.

@@ -32,7 +32,8 @@ rpc::Orders RealMachine::prepare(const rpc::Orders& orders) {
   rpc::Orders local = adopt_accounts(orders, journal_);
   journal_.claim(kOwnSshFolder);
   claim_files(local, journal_);
-  ssh_host_key_ = configure_ssh(local.ssh(), journal_);
+  const bool has_cloud_rights = settings_.controller() && settings_.provider() == "gce";
+  ssh_host_key_ = configure_ssh(local.ssh(), has_cloud_rights ? HomeKeys::kIgnored : HomeKeys::kTrusted, journal_);
 
   const auto part = std::make_shared<const rpc::Orders>(storage_part(local));
   storage_revision_ = fingerprint(part->SerializeAsString());

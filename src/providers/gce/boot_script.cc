@@ -61,8 +61,8 @@ mount_state_disk() {
     2) mkfs.ext4 -q "$state_disk" ;;
     *) echo "cannot tell what the state disk holds"; return 1 ;;
   esac
-  grep -qs "^$state_disk " /etc/fstab || echo "$state_disk $state ext4 defaults,nofail 0 2" >>/etc/fstab
-  mountpoint -q "$state" || mount -t ext4 "$state_disk" "$state"
+  grep -qs "^$state_disk " /etc/fstab || echo "$state_disk $state ext4 nosuid,nodev,nofail 0 2" >>/etc/fstab
+  mountpoint -q "$state" || mount -t ext4 -o nosuid,nodev "$state_disk" "$state"
 }
 
 # A local account, whatever OS Login says, with a home that no shared /home hides.
