@@ -20,6 +20,8 @@ RECIPE = [
     "--run", (Path(__file__).parent / "prepare-guest.sh").read_text(),
     *images.offering(f"{images.OFFERED} dbus nfs-kernel-server nfs-common"),
 ]
+# With addresses that are not random, QEMU translates each program once and not at each start.
+KERNEL_OPTIONS = "root=/dev/vda rw console=ttyS0 quiet mitigations=off norandmaps systemd.default_timeout_start_sec=600"
 INTERFACE = "[Match]\nMACAddress={mac}\n[Network]\nAddress={address}/24\nLinkLocalAddressing=no\n"
 GATEWAY = "Gateway=10.0.2.2\n"
 
@@ -88,10 +90,11 @@ class Guest:
     def start(self):
         boot = self.site.folder / "images" / self._root.name
         words = [
-            "qemu-system-x86_64", "-accel", "tcg", "-smp", "2", "-m", "1536", "-nodefaults", "-display", "none",
+            "qemu-system-x86_64", "-accel", "tcg,thread=single", "-smp", "2", "-m", "1536",
+            "-nodefaults", "-display", "none",
             "-no-reboot", "-serial", f"file:{self._folder / 'console'}", "-device", "virtio-rng-pci",
             "-kernel", boot / "vmlinuz", "-initrd", boot / "initrd.img",
-            "-append", "root=/dev/vda rw console=ttyS0 mitigations=off systemd.default_timeout_start_sec=600",
+            "-append", KERNEL_OPTIONS,
             "-drive", f"file={self._disk},format=raw,if=virtio,cache=unsafe",
             "-netdev", f"user,id=ssh,restrict=on,hostfwd=tcp:{self._ssh_address}:22-:22",
             "-netdev", f"socket,id=cable,localaddr=127.0.0.1:900{self.number},udp=127.0.0.1:900{3 - self.number}",

@@ -1,6 +1,7 @@
 #include "agent/machine/storage_keeper.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/log.h"
 #include "base/text.h"
