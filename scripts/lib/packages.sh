@@ -25,7 +25,9 @@ VM_PACKAGES=(qemu-system-x86 e2fsprogs)
 ARM64_PACKAGES=(g++-aarch64-linux-gnu qemu-user mmdebstrap)
 BENCH_PACKAGES=(wrk)
 FUZZ_PACKAGES=("clang-22|clang-19" "libclang-rt-22-dev|libclang-rt-19-dev")
-LINT_PACKAGES=(flake8 mypy shellcheck "clang-tidy-22|clang-tidy-19" "clang-format-22|clang-format-19")
+LINT_PACKAGES=(
+  flake8 mypy shellcheck "clang-22|clang-19" "clang-tidy-22|clang-tidy-19" "clang-format-22|clang-format-19"
+)
 
 # What scripts/make-image puts in every image, and what it adds without --bare.
 BARE_IMAGE_PACKAGES=(openssh-server sudo iproute2 procps mount netbase ca-certificates curl python3-minimal)
