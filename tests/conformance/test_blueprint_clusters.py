@@ -4,6 +4,8 @@ import corpus
 import pytest
 import yaml
 
+pytestmark = pytest.mark.long
+
 H4D = corpus.BLUEPRINTS / "examples/hpc-slurm-h4d/hpc-slurm-h4d.yaml"
 H4D_FLAGS = ["-d", corpus.DATA.parent / "inputs/h4d-deployment.yaml", H4D]
 

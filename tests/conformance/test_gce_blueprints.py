@@ -8,6 +8,8 @@ from cloud.audits import await_instances, check_no_secret_was_sent, director_sto
 from harness.waiting import wait_for
 from test_blueprint_clusters import ACCELERATED, H4D_FLAGS
 
+pytestmark = pytest.mark.long
+
 H4D_FORMS = {
     "RESERVATION_BOUND": "h4d_enable_spot_vm=false,h4d_reservation_name=r1/reservationBlocks/block-1",
     "FLEX_START": "h4d_enable_spot_vm=false,h4d_dws_flex_enabled=true",

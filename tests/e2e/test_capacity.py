@@ -1,7 +1,10 @@
 """Fallback and stock-outs, rehearsed with a local reservation that holds one machine."""
 
+import pytest
 from harness.specs import cluster_spec, node_set
 from harness.waiting import wait_for
+
+pytestmark = pytest.mark.long
 
 RESERVED = "reservation small in us-central1-a"
 

@@ -11,6 +11,8 @@ from harness.paths import EXAMPLES
 from harness.waiting import wait_for, wait_until_equal
 from harness.workspace import Workspace
 
+pytestmark = pytest.mark.long
+
 ADA = Login("ada", 1507)
 GUEST = Login("guest", 1800)
 

@@ -9,6 +9,8 @@ from harness.terminal import Terminal
 from harness.waiting import wait_for, wait_until_equal
 from harness.workspace import Workspace
 
+pytestmark = pytest.mark.long
+
 PASSWORD = "it's a $ecret"
 
 
