@@ -39,6 +39,10 @@ def trial(workspace: Workspace, nodes: int) -> Trial:
             raise RuntimeError(f"{len(cloud.made('instances')) - 2} machines were made for {nodes} nodes")
         own = [call for call in list(cloud.calls) if call.caller.endswith("gserviceaccount.com")]
         calls = sum(call.service == "compute" and not call.method.endswith(POLLING) for call in own)
+        # Deleting them through hostler would be 10,000 more calls to a server in Python.
+        with cloud.changing():
+            for instance in cloud.store.all("instances"):
+                cloud.compute.collections["instances"].remove(instance)
         return Trial(calls, ticks / os.sysconf("SC_CLK_TCK"), peak_kib)
 
 

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "base/log.h"
+#include "providers/gce/together.h"
 #include "spec/cloud_names.h"
 
 namespace hostler::gce {
@@ -18,26 +19,9 @@ bool is_machine(const Json& instance, const Mark& mark) {
 }  // namespace
 
 void in_parallel(size_t count, const std::function<void(size_t)>& work) {
-  constexpr size_t kMostAtOnce = 16;
-  std::atomic<size_t> next = 0;
-  std::mutex mutex;
-  std::exception_ptr first;
-  {
-    std::vector<std::jthread> threads;
-    while (threads.size() < std::min(count, kMostAtOnce)) {
-      threads.emplace_back([&] {
-        for (size_t i = next++; i < count; i = next++) {
-          try {
-            work(i);
-          } catch (...) {
-            const std::scoped_lock lock(mutex);
-            if (!first) first = std::current_exception();
-          }
-        }
-      });
-    }
-  }
-  if (first) std::rethrow_exception(first);
+  Tasks tasks;
+  for (size_t i = 0; i < count; ++i) tasks.emplace_back([&work, i] { work(i); });
+  together(tasks);
 }
 
 NodePool::NodePool(const resolved::Cluster& cluster)
