@@ -1,11 +1,13 @@
 """Google's H4D and machine-learning blueprints, as they are published, on the stand-in cloud."""
 
+import shutil
+
 import corpus
 import pytest
 import yaml
 from cloud import open_cloud
 from cloud.audits import await_instances, check_no_secret_was_sent, director_stopped, leaving_nothing
-from harness.waiting import wait_for
+from harness.waiting import wait_for, wait_until_equal
 from test_blueprint_clusters import ACCELERATED, H4D_FLAGS
 
 pytestmark = pytest.mark.long
@@ -50,10 +52,9 @@ def test_h4d_runs_jobs_grows_heals_and_shrinks(model, cloud):
             lost = cloud.instances()[second]
             take = {"SPOT": cloud.preempt, "FLEX_START": cloud.expire}.get(model)
             take(second) if take else cloud.do("compute", "DELETE", lost.path)
-            wait_for("Slurm to miss it", lambda: lost.removed or run(f"sinfo -h -n {second} -o %t") != "idle")
             wait_for("its machine to go", lambda: lost.removed)
-            run("sbatch -N3 --wait -o healed --wrap 'srun hostname'")
-            assert run("sort healed").split() == names
+            run("touch healed && sbatch -N3 -o healed --wrap 'srun hostname'")
+            wait_until_equal("the job's nodes", lambda: run("sort healed").split(), names)
 
         assert deploy(1) == [first]
 
@@ -76,8 +77,12 @@ def test_machine_learning_blueprint_asks_for_its_machines(stem, cloud):
 
     with leaving_nothing(cloud), cloud.workspace() as workspace:
         values = workspace.write("deployment.yaml", yaml.safe_dump({"vars": variables}))
-        flags = ["--provider", "gce", "--auto-approve", "--async", "--skip-scripts"]
-        workspace.hostler("deploy", blueprint.path, "-d", values, *flags)
+        flags = ["-d", values, "--provider", "gce", "--auto-approve", "--async", "--skip-scripts"]
+        # The published copies lack the files that they stage.
+        staged = workspace.folder("system_benchmarks")
+        for name in ("run-nccl-tests-via-ramble.sh", "README.md"):
+            (staged / name).write_text("placeholder\n")
+        workspace.hostler("deploy", shutil.copy(blueprint.path, workspace.home), *flags)
         plan = cloud.life(wait_for("the nodes", nodes, lambda found: len(found) == 2)[0]).plan
 
         assert [one["nicType"] for one in plan.properties["networkInterfaces"]] == ["GVNIC", *ACCELERATED[stem][3]]

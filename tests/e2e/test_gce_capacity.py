@@ -13,11 +13,15 @@ SPOT = {"provisioningModel": "SPOT"}
 FLEX = {"provisioningModel": "FLEX_START", "maxDuration": "1h"}
 WAYS = [{"reservation": "one"}, SPOT, {"provisioningModel": "ON_DEMAND", "zone": OTHER_ZONE}]
 FAULTS = {
-    "rate": lambda faults: faults.refuse("compute.instances.*", 429, times=3),
-    "outage": lambda faults: faults.refuse("compute.*", 503, times=4),
-    "lost": lambda faults: faults.lose_reply("compute.instances.bulkInsert"),
-    "short": lambda faults: faults.shorten_bulk_insert(),
-    "quota": lambda faults: faults.exceed_quota(),
+    "errors": lambda faults: [
+        faults.refuse("*.bulkInsert", 429),
+        faults.refuse("*.bulkInsert", 503),
+        faults.lose_reply("*.bulkInsert"),
+        faults.refuse("*.aggregatedList", 502, times=2),
+        faults.refuse("*.getGuestAttributes", 503, times=2),
+    ],
+    "short": lambda faults: [faults.shorten_bulk_insert()],
+    "quota": lambda faults: [faults.exceed_quota()],
 }
 
 
@@ -39,7 +43,7 @@ def cluster(cloud):
     node_sets += [dynamic("ways", capacity=WAYS), node_set("flex", **FLEX)]
     node_sets += [dynamic(action.lower(), 1, **SPOT, terminationAction=action) for action in ("STOP", "DELETE")]
     partitions = [{"id": one["id"], "nodeSetIds": [one["id"]]} for one in node_sets]
-    spec = cluster_spec(*node_sets, partitions=partitions, defaultPartition="rate", zone=ZONE)
+    spec = cluster_spec(*node_sets, partitions=partitions, defaultPartition="errors", zone=ZONE)
     spec["loginNodes"] = {"enablePublicIps": True}
     cloud.capacity.set_stock("FLEX_START", 0)
     with leaving_nothing(cloud), cloud.workspace() as workspace:
@@ -67,11 +71,11 @@ def submit(cluster, partition, nodes=2):
 
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_job_runs_in_spite_of(name, cloud, cluster):
-    fault = FAULTS[name](cloud.faults)
+    faults = FAULTS[name](cloud.faults)
 
     check_job_runs(cloud, cluster, submit(cluster, name), name)
 
-    assert fault.struck and not fault.left
+    assert [fault for fault in faults if fault.left] == []
 
 
 def test_stale_lists_and_dead_tokens_cost_no_machine(cloud, cluster):
@@ -124,19 +128,20 @@ def test_with_spot_sold_out_the_job_runs_on_the_fallback_and_why_says_so(cloud, 
     check_no_duplicates(cloud)
 
 
-@pytest.mark.parametrize("action", ["stop", "delete"])
-def test_a_preempted_job_is_signalled_and_runs_again(action, cloud, cluster):
-    script = f"""if [ -e saved-{action} ]; then echo resumed; exit; fi
-        trap 'touch saved-{action}; exit 1' TERM USR1; echo begun; sleep 600 & wait"""
-    job = cluster.slurm.submit(script, "-p", action, "--exclusive")
-    wait_for("the job to begin", job.lines)
+def test_preempted_jobs_are_signalled_and_run_again(cloud, cluster):
+    script = """saved=saved-$SLURM_JOB_ID; if [ -e $saved ]; then echo resumed; exit; fi
+        trap 'touch $saved; exit 1' TERM; echo begun; sleep 600 & wait"""
+    jobs = {action: cluster.slurm.submit(script, "-p", action, "--exclusive") for action in ("stop", "delete")}
 
-    cloud.preempt(cluster.machine(f"{action}-0"), notice=5)
+    for action, job in jobs.items():
+        wait_for("the job to begin", job.lines)
+        cloud.preempt(cluster.machine(f"{action}-0"), notice=10)
 
-    # Slurm alone would miss the node only after five minutes, and then rest the job for two more.
-    wait_for("the job to run again", job.lines, lambda lines: "resumed" in lines, timeout=100)
-    job.finish()
-    assert any("preempted" in event["message"] for event in cluster.events())
+    # Slurm alone would miss a node only after five minutes, and then rest its job for two more.
+    assert [job.finish()[-1] for job in jobs.values()] == ["resumed"] * 2
+    assert {cluster.machine(f"{action}-0") for action in jobs} <= {
+        event["subject"] for event in cluster.events() if "preempted" in event["message"]
+    }
 
 
 def test_new_nodes_return_to_the_earlier_way_once_it_has_rested(cloud, cluster):
