@@ -59,6 +59,8 @@ class NodeKeeper {
     std::optional<Error> error;
   };
 
+  // Slurm shows a reason on one line, and takes it from a command line.
+  static std::string as_reason(const std::string& cause, const std::string& output);
   void gather_create(const NodeView& node, const OrderBook& book);
   void fail(const std::string& name, const std::string& cause, const std::string& output);
   bool choose_offer(const NodeView& node);

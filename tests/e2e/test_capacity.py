@@ -43,7 +43,8 @@ def test_jobs_fall_back_or_wait_and_return_to_the_first_choice(workspace):
     waiting = cluster.slurm.submit("hostname", "--partition=only", "--exclusive")
     wait_for("the stock-out", lambda: "no machine is to be had yet for node set only" in why(waiting.id))
     wait_for("the job to be requeued", lambda: waiting.queued("RestartCnt") != "0")
-    wait_for("its rest to be ended", lambda: waiting.queued("Reason").startswith(("Nodes required", "ReqNode")), timeout=90)
+    # Slurm alone would rest it for two minutes.
+    wait_for("its rest to end", lambda: waiting.queued("Reason").startswith(("Nodes required", "ReqNode")), timeout=90)
     assert "only-0" not in cluster.first_processes()
 
     pair.release()

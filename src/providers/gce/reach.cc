@@ -51,7 +51,7 @@ std::optional<std::string> host_key_of(Client& client, const std::string& instan
   }
   std::map<std::string, std::string> attributes;
   for (const Json& item : reply["queryValue"]["items"].items()) attributes[item["key"].text()] = item["value"].text();
-  if (const std::string key(trim(attributes[kHostKeyAttribute])); is_host_key(key)) return key;
+  if (std::string key(trim(attributes[kHostKeyAttribute])); is_host_key(key)) return key;
   if (!attributes.contains(kFailureAttribute)) return std::nullopt;
   throw Error(ErrorKind::kFailed, "its boot script failed: " + printable(trim(attributes[kFailureAttribute])));
 }
