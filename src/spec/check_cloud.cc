@@ -199,7 +199,7 @@ class ResolvedChecker {
     const std::string path = element("networkResources", id);
     const std::string& name = network.network().network();
     if (network.config().has_new_network()) check_own(path + ".config.newNetwork.network", name);
-    const auto& subnetworks = network.config().new_network().subnetworks();
+    const auto& subnetworks = spec_.network_resources().at(id).config().new_network().subnetworks();
     for (int i = 0; i < subnetworks.size(); ++i)
       check_name(element(path + ".config.newNetwork.subnetworks", i) + ".name", subnetworks[i].name(), check_);
     for (int i = 0; i < spec_.network_resources().at(id).firewall_rules_size(); ++i) {

@@ -102,15 +102,16 @@ class CloudResolver {
     return service_account_email(cluster_.project(), account.account_id());
   }
 
-  // That of the public images which the file names, so that the defaults match them.
+  // The one asked for, or else that of the public images which the file names, so that the defaults match them.
   std::string slurm_release() const {
+    if (!slurm_.controller_version().empty()) return slurm_.controller_version();
     Strings images{spec_.controller().boot_disk().image(), slurm_.login_nodes().boot_disk().image()};
     for (const model::SlurmNodeSet& set : slurm_.node_sets())
       images.push_back(set.compute_instance().boot_disk().image());
     for (const std::string& image : images) {
       if (std::string release = slurm_release_of(image); !release.empty()) return release;
     }
-    return slurm_.controller_version();
+    return {};
   }
 
   // One that the cluster builds is named exactly, so that a new build renews the machines.

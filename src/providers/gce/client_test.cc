@@ -40,6 +40,8 @@ constexpr int kLostReply = 0;
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   testing::TestPartResultArray failures;
   {
+    const TemporaryFolder folder;
+    fs::current_path(folder.path());
     const testing::ScopedFakeTestPartResultReporter reporter(&failures);
     test();
   }
@@ -47,7 +49,7 @@ constexpr int kLostReply = 0;
   _exit(failures.size() == 0 ? 0 : 1);
 }
 
-// In a process of its own, which can dial nothing but itself.
+// In a process and a folder of its own. It can dial nothing but itself.
 void sealed(const std::function<void()>& test) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_EXIT(run_without_network(test), testing::ExitedWithCode(0), "");
@@ -73,10 +75,10 @@ class Server {
     ClientOptions made{.endpoints = {{{"compute", url}, {"file", url}, {"token", url + "/token"}}, authority()},
                        .tries = 4,
                        .first_pause = 1ms,
-                       .caller = {{{"HOME", folder.path()}}}};
+                       .caller = {{{"HOME", fs::current_path()}}}};
     if (key_file.empty()) return made;
-    write_file(folder.path() / "key.json", key_file);
-    made.caller.variables["GOOGLE_APPLICATION_CREDENTIALS"] = folder.path() / "key.json";
+    write_file(fs::current_path() / "key.json", key_file);
+    made.caller.variables["GOOGLE_APPLICATION_CREDENTIALS"] = fs::current_path() / "key.json";
     return made;
   }
 
@@ -84,7 +86,6 @@ class Server {
   std::vector<HttpRequest> token_requests;
   int token_life = 3600;
   int connections = 0;
-  TemporaryFolder folder;
 
  private:
   void serve(Fd socket) {
@@ -129,7 +130,7 @@ TEST(GoogleClient, RepeatsAChangeWithOneRequestIdAndAwaitsIt) {
     const std::string running =
         R"({"selfLink": "https://www.googleapis.com/compute/v1/projects/p/global/operations/o"})";
     const Server& server = Server::start(
-        {{503, ""}, {kLostReply, ""}, {429, "{}"}, {200, running}, {200, running}, {200, R"({"status": "DONE"})"}});
+        {{502, ""}, {kLostReply, ""}, {429, "{}"}, {200, running}, {200, running}, {200, R"({"status": "DONE"})"}});
     Client(server.options()).change({.path = "projects/p/global/networks", .body = {{"name", "n"}}});
     ASSERT_EQ(server.calls.size(), 6);
     EXPECT_EQ(server.calls[0].query.at("requestId").size(), 36);
@@ -235,17 +236,16 @@ TEST(GoogleClient, NamesWhatIsWrongWithItsCredentials) {
 
 TEST(GoogleClient, SendsNothingToAPeerThatItDoesNotTrust) {
   sealed([] {
-    const TemporaryFolder folder;
     const KeyPair authority = make_authority("test");
     const KeyPair own = issue_certificate(authority, "localhost", CertificateUse::kServer);
-    write_file(folder.path() / "right", authority.certificate);
-    write_file(folder.path() / "wrong", make_authority("other").certificate);
-    write_file(folder.path() / "own", own.certificate + own.private_key);
+    write_file(fs::current_path() / "right", authority.certificate);
+    write_file(fs::current_path() / "wrong", make_authority("other").certificate);
+    write_file(fs::current_path() / "own", own.certificate + own.private_key);
     const Server& server =
-        Server::start({{200, ""}}, TlsContext::for_server(folder.path() / "own", folder.path() / "own"));
+        Server::start({{200, ""}}, TlsContext::for_server(fs::current_path() / "own", fs::current_path() / "own"));
     const auto outcome = [&](const char* trusted, const char* host) {
       ClientOptions options = server.options(kUser);
-      options.caller.variables["CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE"] = folder.path() / trusted;
+      options.caller.variables["CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE"] = fs::current_path() / trusted;
       for (auto& [name, url] : options.endpoints.overrides) url = replace_all(url, "localhost", host);
       return std::string(thrown_by([&] { Client(options).get(Api::kCompute, "x"); }).what());
     };
@@ -258,9 +258,9 @@ TEST(GoogleClient, SendsNothingToAPeerThatItDoesNotTrust) {
 
 TEST(GoogleEndpoints, TakeAnOverrideWithOrWithoutItsVersion) {
   EXPECT_EQ(Endpoints().base_url(Api::kComputeBeta), "https://compute.googleapis.com/compute/beta/");
-  const CallerScope scope({{{"CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE", " http://a/compute/v1 "},
-                            {"CLOUDSDK_API_ENDPOINT_OVERRIDES_STORAGE", "http://b/storage/v1/"},
-                            {"CLOUDSDK_API_ENDPOINT_OVERRIDES_FILE", "http://c/file"}}});
+  const CallerScope scope(Caller{{{"CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE", " http://a/compute/v1 "},
+                                  {"CLOUDSDK_API_ENDPOINT_OVERRIDES_STORAGE", "http://b/storage/v1/"},
+                                  {"CLOUDSDK_API_ENDPOINT_OVERRIDES_FILE", "http://c/file"}}});
   const Endpoints endpoints = Endpoints::from_environment();
   EXPECT_EQ(endpoints.base_url(Api::kComputeBeta), "http://a/compute/beta/");
   EXPECT_EQ(endpoints.base_url(Api::kStorageUpload), "http://b/upload/storage/v1/");

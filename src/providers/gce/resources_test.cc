@@ -73,7 +73,8 @@ TEST(Policies, KeepOtherPeoplesBindings) {
 TEST(Demand, TellsWhatMustRunFromWhatMay) {
   Demand demand = demand_of(cloud_cluster({}, R"("nodeSets": [
       {"id": "cpu", "computeId": "small", "staticNodeCount": 2, "maxDynamicNodeCount": 3},
-      {"id": "gpu", "computeId": "gpu", "staticNodeCount": 4, "capacity": [{"provisioningModel": "SPOT", "maxNodes": 3}, {}]}])"));
+      {"id": "gpu", "computeId": "gpu", "staticNodeCount": 4, "capacity": [{"provisioningModel": "SPOT", "maxNodes": 3},
+          {"provisioningModel": "ON_DEMAND"}]}])"));
   const auto amount = [&](const char* scope, const char* metric) {
     return std::pair(demand[scope][metric].least, demand[scope][metric].most);
   };
