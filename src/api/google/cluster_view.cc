@@ -54,7 +54,9 @@ void add_slurm_details(const resolved::Cluster& cluster, const rpc::Node& node, 
   details.set_reason(node.slurm_reason());
   details.set_nodeset(node.node_set());
   for (const resolved::Partition& partition : cluster.partitions()) {
-    if (std::ranges::count(partition.node_set_ids(), node.node_set()) > 0) details.add_partitions(partition.id());
+    const auto listed = partition.chooses_nodes() ? std::ranges::count(partition.nodes(), node.name())
+                                                  : std::ranges::count(partition.node_set_ids(), node.node_set());
+    if (listed > 0) details.add_partitions(partition.id());
   }
   view.set_running_jobs(in_state(node, {"ALLOCATED", "MIXED", "COMPLETING"}));
   // Slurm gives jobs to a dynamic node that has no machine yet.
@@ -103,7 +105,7 @@ std::vector<google_api::Node> google_nodes(const director::Record& record, const
 
   std::vector<google_api::Node> views;
   for (const rpc::Node& node : list.nodes()) {
-    if (node.role() == rpc::CONTROLLER) continue;
+    if (node.role() == rpc::CONTROLLER && node.other_roles().empty()) continue;
     // A node that is draining may outlive its node set.
     const resolved::MachineGroup& group = *groups.at(groups.contains(node.node_set()) ? node.node_set() : "");
     google_api::Node& view = views.emplace_back();
@@ -113,7 +115,7 @@ std::vector<google_api::Node> google_nodes(const director::Record& record, const
     view.set_state(static_cast<google_api::Node::State>(node.state()));
     view.set_state_message(node.state_message());
     view.set_provisioning_model(group.provisioning_model());
-    if (node.role() == rpc::COMPUTE) add_slurm_details(cluster, node, view);
+    if (has_role(node, rpc::COMPUTE)) add_slurm_details(cluster, node, view);
     add_machine_details(ref, group, node, view);
   }
   return views;
