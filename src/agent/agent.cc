@@ -74,6 +74,7 @@ class Agent {
     if (controller_) daemons.push_back(steward_);
     const bool started = fs::exists(started_marker_);
     for (const rpc::Daemon& daemon : orders.daemons()) {
+      if (daemon.name() == "slurmd" && machine_ && machine_->lacks_home()) continue;
       if (started || (daemon.aids_debugging() && !script_.failure().empty())) daemons.push_back(daemon);
     }
     return daemons;
@@ -129,7 +130,8 @@ class Agent {
         failure = printable(error.what());
       }
     }
-    const Duration sleep = supervisor_.advance(daemons_);
+    Duration sleep = supervisor_.advance(daemons_);
+    if (machine_) sleep = std::min(sleep, machine_->storage_interval());
     supervisor_.report(daemons_, report);
     if (machine_) report.set_ssh_host_key(machine_->ssh_host_key());
     if (orders_.version().empty()) {

@@ -106,7 +106,7 @@ class Guest:
     def await_login(self):
         def answers():
             assert self._qemu.poll() is None, f"{self.name} has ended:\n{self.console()}"
-            return self.run("true", status=None)
+            return self.run("true", limit=40, status=None)
 
         wait_for(f"{self.name} to take logins", answers, lambda done: done.returncode == 0)
 
@@ -122,10 +122,10 @@ class Guest:
     def console(self):
         return (self._folder / "console").read_text(errors="replace")[-3000:]
 
-    def run(self, command, **options):
+    def run(self, command, limit=PATIENCE, **options):
         """Runs a shell command as root, over the SSH login that the machine had before hostler."""
         __tracebackhide__ = True
-        return self.workspace.run("ssh", "-o", "BatchMode=yes", "-o", "ConnectTimeout=30", f"admin@{self.name}",
+        return self.workspace.run("timeout", limit, "ssh", "-o", "BatchMode=yes", f"admin@{self.name}",
                                   f"sudo bash -c {shlex.quote(command)}", **options)
 
     def output(self, command):

@@ -122,8 +122,11 @@ def test_daemons_and_jobs_outlive_the_agent(lab):
 
 def test_all_returns_after_a_reboot_with_the_controller_last(lab):
     held = lab.cluster.slurm.submit("srun hostname", "-N2", "--hold")
-    # The node must go down although its file server has gone first.
     lab.head.shut_down()
+    # A login hangs in a home whose server has gone, until the agent has brought back the node's own.
+    lab.node.await_login()
+    shown("the node's agent, with head down", lab.node.output("grep 'does not answer' /var/log/hostler/agent.log"))
+    assert not lab.node.output("pgrep -x slurmd || true")
     lab.node.shut_down()
     lab.node.start()
     lab.node.await_login()

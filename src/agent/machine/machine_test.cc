@@ -11,6 +11,7 @@
 #include "agent/machine/mounts.h"
 #include "agent/machine/own_ssh.h"
 #include "agent/machine/packages.h"
+#include "agent/machine/silence_watch.h"
 #include "agent/machine/storage_keeper.h"
 #include "agent/machine/system_files.h"
 #include "base/error.h"
@@ -258,6 +259,15 @@ TEST(Mounts, AreReadAndMade) {
               ElementsAre("mount", "-t", "nfs", "-o", "ro,retry=0", "s:/b", "/a"));
   EXPECT_THAT(mount_command(from_json<rpc::FileSystem>(R"({"path": "/a", "source": "-a", "type": "gcsfuse"})")),
               ElementsAre("mount", "-t", "gcsfuse", "--", "-a", "/a"));
+}
+
+TEST(SilenceWatch, TellsOfAProbeThatHangsUntilItEnds) {
+  const TemporaryFolder folder;
+  SilenceWatch watch({"sh", "-c", R"(until [ -e "$0" ]; do sleep 0.01; done)", folder.path() / "answer"}, 10ms);
+  EXPECT_FALSE(watch.is_silent());
+  EXPECT_TRUE(poll_until(1min, [&] { return watch.is_silent(); }));
+  write_file(folder.path() / "answer", "");
+  EXPECT_TRUE(poll_until(1min, [&] { return !watch.is_silent(); }));
 }
 
 TEST(StorageKeeper, TriesUntilItWorksAndOncePerRevision) {

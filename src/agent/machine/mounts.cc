@@ -151,6 +151,14 @@ void apply_mounts(const rpc::StorageOrders& orders, const std::string& link_user
 
 bool has_lost_mount() { return !std::ranges::all_of(read_records(), is_mounted); }
 
+bool unmount_at(const std::string& path) {
+  const std::vector<Record> records = read_records();
+  const auto record = std::ranges::find(records, path, &Record::path);
+  if (record == records.end()) return false;
+  unmount(*record);
+  return true;
+}
+
 void unmount_all() { unmount_unordered({}); }
 
 }  // namespace hostler::agent

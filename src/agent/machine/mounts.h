@@ -27,5 +27,7 @@ void apply_mounts(const rpc::StorageOrders& orders, const std::string& link_user
 bool has_lost_mount();
 // At once, even if they are in use or their server is gone.
 void unmount_all();
+// Likewise, with those inside it. False if hostler has mounted nothing at the path.
+bool unmount_at(const std::string& path);
 
 }  // namespace hostler::agent
