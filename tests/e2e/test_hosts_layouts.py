@@ -59,6 +59,7 @@ def test_the_users_own_config_jump_host_and_agent(site, workspace):
     root = [Login("root", 0)]
     machines = start_machines(site, gate={}, head={"logins": root}, front={"logins": root},
                               worker={"logins": root, "image": "bare"})
+    machines["gate"].write("/etc/hosts", "".join(f"{machines[name].address} {name}\n" for name in ("head", "front")))
     server = site.export("10.9.0.2", "/export/home")
     (site.ssh_folder / "config").write_text(
         f"Host gate\n  User {ADMIN.name}\n"
