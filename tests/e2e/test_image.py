@@ -33,6 +33,7 @@ def test_machines_change_their_overlays_and_never_the_image(each_workspace):
     assert cluster.succeeds("command -v rsync && ! command -v tool && ! command -v cmake")
     assert "(no changes)" in workspace.deploy(spec).deploy_output
     assert "local.image is fixed" in workspace.deploy({**spec, "local": {}}, status=2).deploy_output
+    assert "a cluster runs on" in images.make_image("--remove", image, account=workspace.account).stderr
     cluster.reboot()
     cluster.await_healthy()
     assert cluster.output("srun tool") == "lab-cpu-0"

@@ -51,9 +51,9 @@ def check_job_survives(cluster, job):
 
 
 def test_slurm_is_the_one_under_test(cluster):
-    release = "slurm-wlm 24.11." if TESTED_IMAGE else cluster.workspace.run("sinfo", "-V").stdout.strip()
+    release = "slurm-wlm 24.11." if TESTED_IMAGE else cluster.workspace.run("/usr/sbin/slurmctld", "-V").stdout
 
-    assert cluster.output("srun sinfo -V").startswith(release)
+    assert cluster.ssh("srun sinfo -V").stdout.startswith(release)
     assert cluster.slurm.setting("AuthType") == ("auth/slurm" if TESTED_IMAGE else "auth/munge")
 
 
