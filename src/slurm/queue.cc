@@ -10,7 +10,8 @@ namespace hostler::slurm {
 namespace {
 
 constexpr const char* kColumns =
-    "JobID:|,State:|,Partition:|,NodeList:|,ReqNodes:|,NumNodes:|,Requeue:|,BatchFlag:|,EndTime:|,TimeLimit:|,Reason:|";
+    "JobID:|,State:|,Partition:|,NodeList:|,ReqNodes:|,NumNodes:|,Requeue:|,BatchFlag:|,EndTime:|,TimeLimit:|,Reason:|,"
+    "OverSubscribe:|";
 
 // [[DAYS-]HOURS:]MINUTES:SECONDS, or a word.
 int64_t parse_time_limit(const std::string& text) {
@@ -44,6 +45,7 @@ Queue parse_queue(std::string_view output) {
   for (const std::string& line : split(printable(output), '\n')) {
     const Strings field = split(line, '|');
     if (field.size() < kFields || !parse_int(field[0])) continue;
+    const bool exclusive = field.size() > kFields && field[kFields] == "NO";
     queue.push_back({.id = field[0],
                      .state = field[1],
                      .partitions = split_nonempty(field[2], ','),
@@ -52,7 +54,8 @@ Queue parse_queue(std::string_view output) {
                      .may_requeue = field[6] == "1" && field[7] != "0",
                      .end_time = parse_int(field[8]).value_or(0),
                      .time_limit_seconds = parse_time_limit(field[9]),
-                     .reason = std::string(trim(field[10]))});
+                     .reason = std::string(trim(field[10])),
+                     .half_requeued = exclusive && field[1] == "PENDING" && !field[3].empty()});
   }
   return queue;
 }
@@ -65,5 +68,9 @@ Queue read_queue() {
 void requeue_job(const std::string& id) { run_checked({.argv = {"scontrol", "requeue", id}}); }
 
 void end_rest(const std::string& id) { run_checked({.argv = {"scontrol", "update", "JobId=" + id, "StartTime=now"}}); }
+
+void release_job(const std::string& id) { run_checked({.argv = {"scontrol", "release", id}}); }
+
+void restart_controller() { run_checked({.argv = {"scontrol", "shutdown", "slurmctld"}}); }
 
 }  // namespace hostler::slurm

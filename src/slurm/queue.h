@@ -24,6 +24,9 @@ struct QueuedJob {
   // 0 for none.
   int64_t time_limit_seconds = 0;
   std::string reason;
+  // An exclusive job that waits again, and whose last node went down before it could report the job's end. Slurm 22.05
+  // does not reset such a job, and finds no node without GPUs fit for it until slurmctld has read its state anew.
+  bool half_requeued = false;
 
   bool holds_nodes() const;
 };
@@ -36,5 +39,8 @@ Queue read_queue();
 void requeue_job(const std::string& id);
 // Ends the two minutes for which Slurm lets a requeued job rest.
 void end_rest(const std::string& id);
+void release_job(const std::string& id);
+// slurmctld saves its state and ends. Its agent starts it again.
+void restart_controller();
 
 }  // namespace hostler::slurm

@@ -157,7 +157,7 @@ TEST(CapacityPlan, AStockOutRequeuesTheJobAndEmptiesThePoolForAWhile) {
          {"not bought without its job", true, "", kAbsent, "DOWN+POWERING_UP:" + reason, "POWER_DOWN: " + reason},
          {"the others", true, "", kAbsent, "IDLE+POWERED_DOWN", "DOWN: " + reason, "scarce"},
          {"they rest", true, "", kAbsent, "DOWN+POWERED_DOWN:" + reason, "", "scarce"},
-         {"and return", true, "", kAbsent, "DOWN+POWERED_DOWN:" + reason, "RESUME"},
+         {"and return", true, "", kAbsent, "DOWN+POWERED_DOWN:" + reason, "IDLE"},
          {"a static one waits", false, "", kAbsent, "DOWN:" + reason, "", "scarce"},
          {"and asks again", false, "", kAbsent, "DOWN:" + reason, "create"}});
 }
@@ -234,6 +234,16 @@ TEST(JobWatch, FindsTheJobsThatALostNodeHits) {
   EXPECT_THAT(ids, ElementsAre("1", "4"));
   EXPECT_EQ(queue.at(0).time_limit_seconds, 93784);
   EXPECT_EQ(queue.at(2).time_limit_seconds, 0);
+}
+
+TEST(JobWatch, KnowsAnExclusiveJobThatWasNotResetWhenItWasRequeued) {
+  const slurm::Queue queue = slurm::parse_queue(
+      "1|PENDING|main|n1||1|1|1|N/A|5:00|None|NO|\n"
+      "2|PENDING|main|||1|1|1|N/A|5:00|None|NO|\n"
+      "3|PENDING|main|n1||1|1|1|N/A|5:00|None|OK|\n"
+      "4|RUNNING|main|n1||1|1|1|N/A|5:00|None|NO|\n");
+  for (const slurm::QueuedJob& job : queue) EXPECT_EQ(job.half_requeued, job.id == "1") << job.id;
+  EXPECT_EQ(queue.size(), 4U);
 }
 
 TEST(JobWatch, BuysNoMoreExpiredNodesThanJobsWaitFor) {

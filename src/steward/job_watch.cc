@@ -123,18 +123,26 @@ void JobWatch::advance() {
   time_limits_.reset();
   const int64_t now = unix_seconds();
   if (followed_.empty() || std::exchange(last_look_, now) == now) return;
+  bool restart = false;
   for (const slurm::QueuedJob& job : queue()) {
     const auto found = followed_.find(job.id);
     if (found == followed_.end() || job.holds_nodes()) continue;
     if (job.state == "PENDING") {
       // Nodes refuse a job's new start in the second in which they ended its last.
       if (std::exchange(found->second.pending_since, now) == 0) continue;
+      if (job.half_requeued && !std::exchange(found->second.reread, true)) {
+        restart = true;
+        continue;
+      }
+      // Slurm holds a job for which it has found no node fit.
+      if (job.half_requeued && job.reason == "BadConstraints") try_command([&job] { slurm::release_job(job.id); });
       try_command([&job] { slurm::end_rest(job.id); });
     } else if (job.state == "REQUEUED") {
       continue;
     }
     followed_.erase(found);
   }
+  if (restart) try_command(slurm::restart_controller);
   queue_.reset();
   std::erase_if(followed_, [now](const auto& entry) { return now > entry.second.since + kLongestFollow; });
   std::set<std::string> jobs;

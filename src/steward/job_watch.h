@@ -43,6 +43,7 @@ class JobWatch {
     int64_t since = 0;
     // When it was first seen waiting again.
     int64_t pending_since = 0;
+    bool reread = false;
   };
 
   State& state_;

@@ -129,7 +129,8 @@ Step while_off(const NodeView& node, const slurm::NodeState& slurm) {
   if (!slurm.is("POWERED_DOWN")) return std::nullopt;
   // Otherwise Slurm would try each of the pool's nodes in turn, and never those of another node set.
   if (node.scarcity) return while_scarce(node);
-  if (ours_to_resume(slurm)) return set_state("RESUME");
+  // RESUME would mark it as not responding, and after its next start slurmctld would give it no job ever again.
+  if (ours_to_resume(slurm)) return set_state("IDLE");
   if (!node.slot.dynamic && !slurm.is("POWER_UP")) return set_state("POWER_UP");
   return std::nullopt;
 }

@@ -129,8 +129,9 @@ def test_with_spot_sold_out_the_job_runs_on_the_fallback_and_why_says_so(cloud, 
 
 
 def test_preempted_jobs_are_signalled_and_run_again(cloud, cluster):
+    """One ends within the notice, and the other is still at it when its machine goes."""
     script = """saved=saved-$SLURM_JOB_ID; if [ -e $saved ]; then echo resumed; exit; fi
-        trap 'touch $saved; exit 1' TERM; echo begun; sleep 600 & wait"""
+        trap 'touch $saved; [ $SLURM_JOB_PARTITION = stop ] || sleep 600; exit 1' TERM; echo begun; sleep 600 & wait"""
     jobs = {action: cluster.slurm.submit(script, "-p", action, "--exclusive") for action in ("stop", "delete")}
 
     for action, job in jobs.items():
@@ -165,6 +166,18 @@ def test_flex_start_waits_visibly_and_is_bought_again_only_for_a_job(cloud, clus
     assert len(cloud.made("resizeRequests")) == 1
     assert submit(cluster, "flex", 1).finish() == [node]
     assert len(cloud.made("resizeRequests")) == 2
+
+
+def test_nodes_that_returned_to_the_pool_take_jobs_after_slurmctld_restarts(cloud, cluster):
+    cloud.faults.shorten_bulk_insert(missing=2)
+    job = submit(cluster, "errors")
+    wait_for("the stock-out", lambda: cluster.slurm.node_states()["errors-0"] == "down~")
+    job.cancel()
+    cluster.slurm.await_node_state("errors-0", "idle~")
+
+    cluster.ssh("sudo scontrol shutdown slurmctld")
+
+    check_job_runs(cloud, cluster, submit(cluster, "errors"), "errors")
 
 
 def test_no_fault_left_a_machine_or_a_disk(cloud, cluster):
