@@ -164,7 +164,10 @@ TEST(CapacityPlan, AStockOutRequeuesTheJobAndEmptiesThePoolForAWhile) {
 
 TEST(CapacityPlan, NoLimitRunsOutInTheQueue) {
   check({{"for a day", true, kAsking, kQueued, "MIXED+POWERING_UP", ""},
-         {"its job was cancelled", true, kAsking, kQueued, "IDLE+POWERING_UP", "POWER_DOWN"},
+         {"its job was cancelled", true, kAsking, kQueued, "IDLE+POWERING_UP",
+          "DOWN: hostler: no job waits for it any more"},
+         {"and it is not asked for again", true, kAsking, kAbsent, "DOWN+POWERING_UP:hostler: x",
+          "POWER_DOWN: hostler: x"},
          {"and its request follows", true, kAsking, kQueued, "IDLE+POWERING_DOWN", "delete: Slurm powered it down"},
          {"static", false, kAsking, kQueued, "UNKNOWN", "DOWN: hostler: waiting for Flex-start"},
          {"a request that was lost", true, kAsking, kAbsent, "MIXED+POWERING_UP", "create"},

@@ -102,15 +102,19 @@ Step towards_end(const NodeView& node, const std::string& cause) {
 
 Step while_asking(const NodeView& node) {
   if (node.machine == Presence::kRefused) return NodeStep{Kind::kRefuse, node.remark};
+  if (node.slot.dynamic && node.slurm != nullptr && node.slurm->is("DOWN")) {
+    return node.slurm->is("POWER_DOWN") ? std::nullopt : Step(set_state("POWER_DOWN", node.slurm->reason));
+  }
   // The last request may have been lost, or its reply. The same one again makes no second machine.
   if (node.machine == Presence::kAbsent) return NodeStep{Kind::kCreate};
   if (node.machine != Presence::kQueued) return NodeStep{Kind::kArrive};
-  if (node.slurm == nullptr || node.slurm->is("POWER_DOWN")) return std::nullopt;
+  if (node.slurm == nullptr) return std::nullopt;
   if (!node.slot.dynamic) {
     return node.slurm->is("POWERING_UP") ? std::nullopt : keep_jobs_off(node, "waiting for Flex-start");
   }
-  // Nobody is to pay for a machine that comes after its job has gone.
-  return node.slurm->has_jobs() ? std::nullopt : Step(set_state("POWER_DOWN", node.slurm->reason));
+  // Nobody is to pay for a machine that comes after its job has gone. Slurm powers a booting node off only when it is
+  // down.
+  return node.slurm->has_jobs() ? std::nullopt : keep_jobs_off(node, "no job waits for it any more");
 }
 
 Step while_expired(const NodeView& node) {
