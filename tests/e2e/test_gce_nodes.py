@@ -23,6 +23,7 @@ def cloud():
 def cluster(cloud):
     node_sets = [
         node_set("kept", static=2),
+        dynamic("taken", 1),
         dynamic("placed", placement={"compact": True, "zones": ["us-central1-b"]}),
         dynamic("flex", **FLEX, placement={"flexStartForJobDuration": True}),
     ]
@@ -96,7 +97,7 @@ def test_a_machine_that_is_stopped_is_replaced_and_its_job_runs_again(cloud, clu
 
 
 def test_a_strangers_instance_of_a_nodes_name_is_left_alone(cloud, cluster):
-    name = cluster.machine("placed-0")
+    name = cluster.machine("taken-0")
     model = cloud.instances()[cluster.machine("kept-0")].body
     image = "projects/schedmd-slurm-public/global/images/family/slurm-gcp-6-12-hpc-rocky-linux-9"
     cloud.guests.runs = lambda instance: instance != name
@@ -109,10 +110,10 @@ def test_a_strangers_instance_of_a_nodes_name_is_left_alone(cloud, cluster):
     )
     stranger = cloud.instances()[name]
     try:
-        job = cluster.slurm.submit("true", "-p", "placed", "--nodelist", name)
+        job = cluster.slurm.submit("true", "-p", "taken")
         wait_for("the cause", cluster.events, lambda events: "not this cluster's" in str(events))
         job.cancel()
-        cluster.slurm.await_node_state("placed-0", "idle~")
+        cluster.slurm.await_node_state("taken-0", "idle~")
         assert not stranger.removed
     finally:
         cloud.do("compute", "DELETE", path)
