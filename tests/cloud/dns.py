@@ -39,7 +39,8 @@ class Dns:
     def _serve(self):
         with suppress(OSError):
             while (received := self._listener.recvfrom(512))[0]:
-                with suppress(ConnectionError), self._cloud.changed:
+                # The machine that asked may be gone already.
+                with suppress(OSError), self._cloud.changed:
                     self._listener.sendto(self._reply(received[0]), received[1])
 
     def _records(self, labels):
