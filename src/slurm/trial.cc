@@ -48,6 +48,8 @@ Strings complaints_in(const std::string& log, const fs::path& folder) {
     const size_t start = std::min(line.find("error: "), line.find("fatal: "));
     // The real controller has one.
     if (line.find("can only be used with SlurmDBD") != std::string::npos) continue;
+    // A busy machine is no setting's fault.
+    if (line.find("High latency for") != std::string::npos) continue;
     if (start != std::string::npos) complaints.emplace_back(trim(line.substr(line.find(' ', start))));
   }
   return complaints;
