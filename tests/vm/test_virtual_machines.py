@@ -1,5 +1,6 @@
 """Two guests without Slurm become a cluster, are rebooted, and are given back. The tests go in this order."""
 
+import re
 import shlex
 from contextlib import ExitStack
 from types import SimpleNamespace
@@ -133,7 +134,8 @@ def test_all_returns_after_a_reboot_with_the_controller_last(lab):
     assert lab.node.output("cat ~admin/local-file") == "mine"
     lab.head.start()
     lab.head.await_login()
-    lab.cluster.await_healthy()
+    wait_for("both nodes to be idle in Slurm", lambda: lab.workspace.hostler("nodes", "lab", status=None).stdout,
+             lambda table: len(re.findall(r" active +idle *\n", table)) == 2)
 
     lab.cluster.ssh(f"scontrol release {held.id}")
     assert sorted(held.finish()) == ["head", "node"]
@@ -142,7 +144,8 @@ def test_all_returns_after_a_reboot_with_the_controller_last(lab):
 
 
 def test_delete_gives_the_guests_back(lab):
-    lab.cluster.slurm.start_waiting_job("-N2")
+    job = lab.cluster.slurm.submit("srun sh -c 'hostname; exec sleep infinity'", "-N2")
+    wait_for("the job to run on both", job.lines, lambda lines: len(lines) == 2)
     done = lab.workspace.hostler("delete", "lab", "--auto-approve")
     shown("hostler delete", done.stdout + done.stderr)
     for guest in lab.head, lab.node:
@@ -152,8 +155,8 @@ def test_delete_gives_the_guests_back(lab):
         programs = "pgrep -l 'hostler|slurm|munged|mariadbd|srun|sleep|rpc' || true"
         wait_for(f"the programs of {guest.name} to end", lambda: guest.output(programs),
                  lambda names: all("rpciod" in name or "sunrpc" in name for name in names.splitlines()))
-        states = guest.run(f"systemctl is-enabled {SLURM_UNITS} nfs-server 2>/dev/null", status=None).stdout
-        assert set(states.split()) == {"disabled"}
+        units = guest.output("systemctl list-unit-files --no-legend 'slurm*.service' munge.service nfs-server.service")
+        assert {line.split()[1] for line in units.splitlines()} == {"disabled"}
     wait_until_equal("the node's own /home", lambda: lab.node.output("ls /home /home/admin"),
                      "/home:\nadmin\n\n/home/admin:\nlocal-file")
     assert lab.head.output("cat /home/tester/ran-on-node") == "node"
