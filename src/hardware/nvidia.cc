@@ -43,8 +43,7 @@ bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 // The runs of letters and digits, in lower case.
 Strings words_of(std::string_view text) {
   std::string plain = lower(text);
-  std::ranges::replace_if(
-      plain, [](char letter) { return !is_digit(letter) && (letter < 'a' || letter > 'z'); }, ' ');
+  std::ranges::replace_if(plain, [](char letter) { return !is_digit(letter) && (letter < 'a' || letter > 'z'); }, ' ');
   return split_nonempty(plain, ' ');
 }
 

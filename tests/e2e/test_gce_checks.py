@@ -40,7 +40,10 @@ OBSTACLES = {
         lambda cloud: setattr(cloud.resource_manager, "trusted_image_projects", ["debian-cloud"]),
         ["schedmd-slurm-public", "compute.trustedImageProjects"],
     ),
-    "name taken": (lambda cloud: cloud.add_network("lab-net"), ["network lab-net", "exist already", "Choose other names"]),
+    "name taken": (
+        lambda cloud: cloud.add_network("lab-net"),
+        ["network lab-net", "exist already", "Choose other names"],
+    ),
 }
 
 

@@ -39,8 +39,8 @@ TEST(Policy, OnlyAnAdminOfAllProjectsReachesTheDirectorsMachineOrCredentials) {
            {R"({"provider": "gce", "serviceAccounts": {"a": {}}})", "open", "grants roles"},
            {R"({"provider": "gce", "images": {"i": {"serviceAccountEmail": "root@open"}}})", "open", "root@open"},
            {R"({"provider": "gce", "services": ["file.googleapis.com"]})", "open", "enables APIs"},
-           {R"({"provider": "gce", "storageResources": {"b": {"config": {"existingBucket": {"bucket": "x"}}}}})", "open",
-            "existing bucket"},
+           {R"({"provider": "gce", "storageResources": {"b": {"config": {"existingBucket": {"bucket": "x"}}}}})",
+            "open", "existing bucket"},
            {R"({"provider": "gce", "controller": {"instanceOptions": {"networkInterfaces":
                 [{"subnetwork": "projects/closed/regions/r/subnetworks/s"}]}}})",
             "open", "the network's project"},
