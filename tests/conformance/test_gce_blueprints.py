@@ -69,13 +69,13 @@ def test_machine_learning_blueprint_asks_for_its_machines(stem, cloud):
     variables = {**lacking, **blueprint.supplied, "project_id": cloud.project, reservation: "r1"}
     cloud.add_reservation("r1", machine_type, 2, deploymentType="DENSE")
     cloud.guests.runs = lambda name: name[-2:] not in ("-0", "-1")
-    # The published copies have only placeholders for their playbooks.
-    cloud.guests.files["/usr/bin/ansible-playbook"] = "#!/bin/sh\n"
+    # The builder has no network from which to install these, and the published playbooks are placeholders.
+    cloud.guests.files |= {f"/usr/bin/{name}": "#!/bin/sh\n" for name in ("ansible-playbook", "dockerd")}
 
     def nodes():
         return [one for one in cloud.made("instances") if one.body["machineType"].endswith(machine_type)]
 
-    with leaving_nothing(cloud), cloud.workspace() as workspace:
+    with cloud.workspace() as workspace:
         values = workspace.write("deployment.yaml", yaml.safe_dump({"vars": variables}))
         flags = ["-d", values, "--provider", "gce", "--auto-approve", "--async", "--skip-scripts"]
         # The published copies lack the files that they stage.
@@ -83,10 +83,14 @@ def test_machine_learning_blueprint_asks_for_its_machines(stem, cloud):
         for name in ("run-nccl-tests-via-ramble.sh", "README.md"):
             (staged / name).write_text("placeholder\n")
         workspace.hostler("deploy", shutil.copy(blueprint.path, workspace.home), *flags)
-        plan = cloud.life(wait_for("the nodes", nodes, lambda found: len(found) == 2)[0]).plan
+        (cluster,) = map(workspace.cluster, workspace.cluster_names())
+        try:
+            plan = cloud.life(wait_for("the nodes", nodes, lambda found: len(found) == 2)[0]).plan
+        finally:
+            # Most of them protect their /home.
+            cluster.delete("--keep-storage")
 
-        assert [one["nicType"] for one in plan.properties["networkInterfaces"]] == ["GVNIC", *ACCELERATED[stem][3]]
-        assert (plan.reservation.name, plan.model) == ("r1", "RESERVATION_BOUND")
-        assert f"/projects/{cloud.project}/" in plan.disk_sources[0]["selfLink"]
-        for filestore in cloud.made("filestores"):
-            filestore.body["deletionProtectionEnabled"] = False
+    assert [one["nicType"] for one in plan.properties["networkInterfaces"]] == ["GVNIC", *ACCELERATED[stem][3]]
+    assert (plan.reservation.name, plan.model) == ("r1", "RESERVATION_BOUND")
+    assert plan.disk_sources[0] in [image.body for image in cloud.made("images")]
+    assert not any(cloud.store.all(kind) for kind in ("instances", "images", "routers", "resourcePolicies"))
