@@ -22,7 +22,8 @@ NEEDS = {
     "subnetworks": ["networks"],
     "firewalls": ["networks"],
     "routers": ["subnetworks"],
-    "filestores": ["networks"],
+    # It takes a range of the network that no subnetwork has.
+    "filestores": ["subnetworks"],
     "controller": ["subnetworks", "disks", "serviceAccounts"],
     "nodes": ["controller", "firewalls", "routers", "filestores"],
 }

@@ -175,7 +175,10 @@ def test_nodes_that_returned_to_the_pool_take_jobs_after_slurmctld_restarts(clou
     job.cancel()
     cluster.slurm.await_node_state("errors-0", "idle~")
 
+    old = next(one for one in cloud.machine(cluster.machine("controller")).processes() if one.name == "slurmctld")
     cluster.ssh("sudo scontrol shutdown slurmctld")
+    wait_for("slurmctld to end", lambda: not old.runs())
+    wait_for("slurmctld to answer", lambda: cluster.succeeds("sinfo"))
 
     check_job_runs(cloud, cluster, submit(cluster, "errors"), "errors")
 
