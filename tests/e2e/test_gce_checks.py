@@ -33,7 +33,7 @@ OBSTACLES = {
     ),
     "untargeted reservation": (
         lambda cloud: cloud.store.get(RESERVATION).body.update(specificReservationRequired=False),
-        ["res1", "cannot be asked for by name", "Leave the reservation out"],
+        ["res1", "is used automatically", "Leave the reservation out"],
     ),
     "quota": (lambda cloud: cloud.capacity.quotas.update(N2_CPUS=8), ["N2_CPUS", "us-central1", "quota"]),
     "trusted images": (
