@@ -17,7 +17,7 @@ constexpr const char* kServiceRange = "10.240.0.0";
 bool is_full_name(const std::string& name) { return name.starts_with("projects/"); }
 
 std::string full_subnetwork(const std::string& given, std::string_view project, std::string_view region) {
-  const std::string name = without_api(given);
+  std::string name = without_api(given);
   if (is_full_name(name)) return name;
   const std::string own_region = path_part(name, "regions");
   return regional_path(project, own_region.empty() ? region : own_region, "subnetworks", last_name(name));
