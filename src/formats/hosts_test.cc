@@ -51,6 +51,8 @@ TEST_F(HostsFile, WhatIsDiscoveredCannotBeTyped) {
 
 TEST_F(HostsFile, HostsAndTheirProviderGoTogether) {
   EXPECT_THAT(faults("name: lab\nnodeSets:\n- {id: a, hosts: [n]}"), ElementsAre(Says("f.yaml:3", "provider: hosts")));
+  EXPECT_THAT(faults("name: lab\nprovider: host\nnodeSets:\n- {id: a, hosts: [n]}"),
+              ElementsAre(Says("f.yaml:2", "did you mean \"hosts\"")));
   const Strings lacking = faults("name: lab\nprovider: hosts\nnodeSets:\n- {id: a, machineType: n2-standard-2}");
   EXPECT_THAT(lacking, Contains(Says("f.yaml", "controller: {host: admin@head}")));
   EXPECT_THAT(lacking, Contains(Says("f.yaml:4", "hosts: is required")));

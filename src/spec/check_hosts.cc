@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 #include "spec/cidr.h"
+#include "spec/cloud_names.h"
+#include "spec/defaults.h"
 #include "spec/hostlist.h"
 #include "spec/hosts.h"
 #include "spec/names.h"
@@ -152,8 +154,10 @@ class HostsChecker {
 }  // namespace
 
 void check_hosts(const model::Cluster& spec, Checker& check) {
-  if (!is_for_hosts(spec)) return refuse_elsewhere(spec, check);
-  HostsChecker(spec, check).check_all();
+  const std::string provider = lower(spec.provider());
+  if (provider == kHostsProvider) HostsChecker(spec, check).check_all();
+  // A misspelt provider is fault enough.
+  if (provider.empty() || provider == kLocalProvider || provider == kGceProvider) refuse_elsewhere(spec, check);
 }
 
 }  // namespace hostler
