@@ -134,11 +134,13 @@ def test_preempted_jobs_are_signalled_and_run_again(cloud, cluster):
         trap 'touch $saved; [ $SLURM_JOB_PARTITION = stop ] || sleep 600; exit 1' TERM; echo begun; sleep 600 & wait"""
     jobs = {action: cluster.slurm.submit(script, "-p", action, "--exclusive") for action in ("stop", "delete")}
 
+    # One at a time: Debian's slurmctld stalls for ten seconds on the name of a machine that has gone.
     for action, job in jobs.items():
         wait_for("the job to begin", job.lines)
-        cloud.preempt(cluster.machine(f"{action}-0"), notice=10)
+        cloud.preempt(cluster.machine(f"{action}-0"), notice=25)
+        # Slurm alone would miss a node only after five minutes, and then rest its job for two more.
+        wait_for(f"job {job.id} to run again", job.lines, lambda lines: "resumed" in lines)
 
-    # Slurm alone would miss a node only after five minutes, and then rest its job for two more.
     assert [job.finish()[-1] for job in jobs.values()] == ["resumed"] * 2
     assert {cluster.machine(f"{action}-0") for action in jobs} <= {
         event["subject"] for event in cluster.events() if "preempted" in event["message"]

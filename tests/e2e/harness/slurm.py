@@ -6,6 +6,7 @@ import uuid
 from .waiting import wait_for, wait_until_equal
 
 UNFINISHED = {"", "PENDING", "CONFIGURING", "RUNNING", "COMPLETING", "REQUEUED"}
+SILENCE = ("Socket timed out", "Zero Bytes", "Unable to contact")
 
 
 class Slurm:
@@ -57,7 +58,13 @@ class Job:
 
     def queued(self, column):
         """A column of squeue, which forgets a job some minutes after its end."""
-        return self._cluster.output(f"squeue -h -t all -j {self.id} -O {column}:200")
+        def ask():
+            return self._cluster.ssh(f"squeue -h -t all -j {self.id} -O {column}:200", status=None)
+
+        # slurmctld may be restarting.
+        done = wait_for("slurmctld to answer", ask, lambda done: not any(words in done.stderr for words in SILENCE))
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
 
     def recorded(self, column):
         """A column of sacct, which learns of changes a moment late."""
