@@ -115,6 +115,12 @@ void switch_on_pyxis(const Journal& journal) {
   }
 }
 
+// The next agent would restart it too, but only after it had passed for the new one here.
+void stop_steward() {
+  const std::string record = read_file_if_present(fs::path(layout::kRun) / "steward.daemon").value_or("");
+  if (auto steward = Process::recall(record.substr(0, record.find('\n')))) steward->stop(30s);
+}
+
 void await_steward() {
   const auto is_open = [] {
     const fs::perms folder = fs::status(fs::path(layout::kLinkSocket).parent_path()).permissions();
@@ -148,7 +154,10 @@ void install(const std::string& settings_json) {
   const bool new_program = replace_if_different(layout::kProgram, read_file("/proc/self/exe"), 0755);
   if (new_program) say(fmt::format("copied the program to {}", layout::kProgram));
   // Now, so that an installation that fails further on leaves no agent of the earlier kind for the next one to keep.
-  if (new_settings || new_program) stop_service();
+  if (new_settings || new_program) {
+    stop_service();
+    stop_steward();
+  }
 
   Strings stopped = systemd ? mask_slurm_units(journal) : Strings();
   if (is_first) std::ranges::copy(stop_stray_daemons(), std::back_inserter(stopped));
