@@ -106,6 +106,7 @@ class Agent {
       apply_files(orders_);
       if (orders_.make_homes()) make_homes(orders_);
     }
+    supervisor_.forget_false_starts();
     prepared_version_ = orders_.version();
   }
 

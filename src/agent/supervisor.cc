@@ -141,6 +141,13 @@ void Supervisor::note_end(const rpc::Daemon& daemon, State& state, const std::st
   log("{} {}; it last said:\n{}", daemon.name(), how, indent(tail_file(output_file(daemon), 3), "    "));
 }
 
+void Supervisor::forget_false_starts() {
+  for (auto& [name, state] : states_) {
+    state.false_starts = 0;
+    state.next_start = {};
+  }
+}
+
 std::vector<int> Supervisor::process_fds() const {
   std::vector<int> fds;
   for (const auto& [name, state] : states_) {

@@ -23,6 +23,8 @@ class Supervisor {
   // Those that are named go first, in that order.
   void stop_all(const Strings& first);
 
+  // For new orders, whose files may have mended a daemon that is not restarted for them.
+  void forget_false_starts();
   // Each becomes readable when a daemon ends.
   std::vector<int> process_fds() const;
   // Sets the phase, the message and the daemons.

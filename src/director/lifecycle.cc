@@ -5,6 +5,7 @@
 #include "director/node_text.h"
 #include "director/steward_client.h"
 #include "slurm/config.h"
+#include "slurm/daemon_names.h"
 #include "spec/machines.h"
 #include "spec/script_advice.h"
 
@@ -76,7 +77,7 @@ class BringUp {
             const rpc::Node& controller = status.nodes(0);
             if (status.generation() != cluster_.generation()) return std::string("draining what goes");
             // An update's settings were tried before it was accepted. A new cluster had no controller to try them on.
-            const bool reached_slurm = status.slurm_ready() || controller.awaited_daemon().starts_with("slurm");
+            const bool reached_slurm = status.slurm_ready() || slurm::is_daemon(controller.awaited_daemon());
             if (reached_slurm && cluster_.generation() == 1 && !std::exchange(settings_tried_, true))
               steward_.check(cluster_);
             throw_if_failed(controller, cluster_.name());

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/json.h"
+#include "slurm/daemon_names.h"
 #include "slurm/jobs.h"
 #include "steward/holds.h"
 #include "steward/node_plan.h"
@@ -63,7 +64,7 @@ bool Rollout::advance_phase(const View& seen) {
 }
 
 bool Rollout::roll_back(const View& seen) {
-  if (!fallback_ || !has_failed(seen.controller) || !seen.controller->daemon().starts_with("slurm")) return false;
+  if (!fallback_ || !has_failed(seen.controller) || !slurm::is_daemon(seen.controller->daemon())) return false;
   problem_ = fmt::format("generation {} was undone, because {}\n{}", book_->cluster().generation(),
                          seen.controller->message(), indent(seen.controller->output(), "    | "));
   resolved::Cluster previous = std::move(*fallback_);

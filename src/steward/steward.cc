@@ -10,6 +10,7 @@
 #include "net/rpc.h"
 #include "proto/agent.grpc.pb.h"
 #include "proto/steward.grpc.pb.h"
+#include "slurm/daemon_names.h"
 #include "slurm/jobs.h"
 #include "slurm/trial.h"
 #include "steward/credentials.h"
@@ -115,7 +116,7 @@ class DirectorService : public rpc::Steward::Service {
       const auto posting = board_.next({}, 0ms);
       if (posting->status.nodes().empty()) return false;
       const rpc::Node& controller = posting->status.nodes(0);
-      return controller.state() == rpc::Node::ACTIVE || controller.awaited_daemon().starts_with("slurm");
+      return controller.state() == rpc::Node::ACTIVE || slurm::is_daemon(controller.awaited_daemon());
     });
     if (!prepared) throw Error(ErrorKind::kFailed, "the controller is not running Slurm");
     slurm::try_settings(cluster, slurm::with_preferred_auth(slurm::probe_installation(), cluster.prefer_slurm_auth()));
