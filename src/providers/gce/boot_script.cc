@@ -53,14 +53,7 @@ fetch_program() {
 mount_state_disk() {
   [ -e "$state_disk" ] || { echo "the state disk is not attached"; return 1; }
   mkdir -p "$state"
-  status=0
-  blkid "$state_disk" >/dev/null || status=$?
-  # Only 2 says that the disk is empty.
-  case $status in
-    0) ;;
-    2) mkfs.ext4 -q "$state_disk" ;;
-    *) echo "cannot tell what the state disk holds"; return 1 ;;
-  esac
+  format_if_empty "$state_disk"
   grep -qs "^$state_disk " /etc/fstab || echo "$state_disk $state ext4 nosuid,nodev,nofail 0 2" >>/etc/fstab
   mountpoint -q "$state" || mount -t ext4 -o nosuid,nodev "$state_disk" "$state"
 }
@@ -160,7 +153,7 @@ std::string boot_script(const resolved::Cluster& cluster, const resolved::Machin
       {"settings", to_json(settings_for(cluster, role))}};
   std::string script = "#!/bin/sh\n# Written by hostler. It runs at every boot.\n";
   for (const auto& [name, value] : variables) script += fmt::format("{}={}\n", name, shell_quote(value));
-  return script + kSteps;
+  return script + kFormatIfEmpty + kSteps;
 }
 
 }  // namespace hostler::gce

@@ -20,4 +20,18 @@ inline constexpr const char* kFailureAttribute = "failure";
 std::string boot_script(const resolved::Cluster& cluster, const resolved::MachineGroup& group, rpc::Role role,
                         const std::string& link_public_key);
 
+// A shell function for any script that mounts a disk which outlives its machine.
+inline constexpr const char* kFormatIfEmpty = R"sh(
+format_if_empty() {
+  status=0
+  blkid "$1" >/dev/null || status=$?
+  # Only 2 says that the disk is empty.
+  case $status in
+    0) ;;
+    2) mkfs.ext4 -q "$1" ;;
+    *) echo "cannot tell what $1 holds"; return 1 ;;
+  esac
+}
+)sh";
+
 }  // namespace hostler::gce

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "providers/gce/marks.h"
+#include "providers/gce/project.h"
 #include "spec/cloud_names.h"
 #include "spec/machines.h"
 #include "spec/names.h"
@@ -16,9 +17,6 @@ namespace hostler::gce {
 namespace {
 
 constexpr const char* kLocalSsd = "local-ssd";
-
-// 64-bit numbers travel as text.
-Json long_number(int64_t number) { return number == 0 ? Json() : Json(std::to_string(number)); }
 
 Json unless_empty(Json object) { return object.members().empty() ? Json() : std::move(object); }
 
@@ -39,7 +37,7 @@ Json new_disk(const InstanceRecipe& recipe, const model::Disk& disk) {
                                               {"kmsKeyServiceAccount", if_set(disk.kms_service_account())}})},
           {"initializeParams",
            {{"diskType", if_set(disk.type())},
-            {"diskSizeGb", long_number(disk.size_gb())},
+            {"diskSizeGb", int64_text(disk.size_gb())},
             {"diskName", if_set(disk.name())},
             {"labels", Mark::of(recipe.cluster).labels(recipe.role, std::move(labels))},
             {"resourceManagerTags", Json::map(disk.resource_manager_tags())}}}};
@@ -97,7 +95,7 @@ Json scheduling(const InstanceRecipe& recipe) {
   } else if (flex) {
     made.at("provisioningModel") = "FLEX_START";
     made.at("instanceTerminationAction") = "DELETE";
-    made.at("maxRunDuration") = Json{{"seconds", long_number(offer.max_run_seconds())}};
+    made.at("maxRunDuration") = Json{{"seconds", int64_text(offer.max_run_seconds())}};
   } else if (recipe.bound_to_reservation) {
     made.at("provisioningModel") = "RESERVATION_BOUND";
     made.at("instanceTerminationAction") = "DELETE";

@@ -4,6 +4,7 @@
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
+#include "providers/gce/boot_script.h"
 #include "providers/gce/instance.h"
 #include "providers/gce/reach.h"
 #include "providers/gce/together.h"
@@ -20,14 +21,7 @@ constexpr const char* kNfsDevice = "hostler-exports";
 
 constexpr const char* kServeNfs = R"sh(
 need exportfs nfs-kernel-server nfs-utils
-status=0
-blkid "$disk" >/dev/null || status=$?
-# Only 2 says that the disk is empty.
-case $status in
-  0) ;;
-  2) mkfs.ext4 -q "$disk" ;;
-  *) echo "cannot tell what the disk holds"; exit 1 ;;
-esac
+format_if_empty "$disk"
 mkdir -p /exports /etc/exports.d
 mountpoint -q /exports || mount -t ext4 "$disk" /exports
 for folder in $folders; do
@@ -205,8 +199,8 @@ std::string provide_nfs_server(Project& project, const std::string& name, const 
             }});
 
   const std::string script =
-      reporting_script(project.cloud(), fmt::format("disk=/dev/disk/by-id/google-{}\nfolders={}{}", kNfsDevice,
-                                                    shell_quote(join(folders, " ")), kServeNfs));
+      reporting_script(project.cloud(), fmt::format("disk=/dev/disk/by-id/google-{}\nfolders={}{}{}", kNfsDevice,
+                                                    shell_quote(join(folders, " ")), kFormatIfEmpty, kServeNfs));
   Json body = instance_body({project.cluster(), group, "nfs", script}, server.server(), server.zone());
   body.at("disks").add({{"type", "PERSISTENT"}, {"autoDelete", false}, {"deviceName", kNfsDevice}, {"source", disk}});
   body = with_revision(std::move(body));
