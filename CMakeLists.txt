@@ -15,7 +15,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sec
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-hostler_protocol(accounting usage setup infrastructure model resolved machine agent steward holder api access google_api director installation SERVICES agent steward holder)
+hostler_protocol()
 
 # A layer uses only the layers above it.
 hostler_layer(base hostler_proto)

@@ -2,14 +2,16 @@ enable_testing()
 
 set(GENERATED ${PROJECT_BINARY_DIR}/generated)
 
-# Compiles proto/NAME.proto for each name into hostler_proto, with gRPC stubs for those after SERVICES.
+# Compiles proto/*.proto into hostler_proto, with gRPC stubs for those that have a service.
 function(hostler_protocol)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "" "" SERVICES)
+  file(GLOB protocols CONFIGURE_DEPENDS proto/*.proto)
   file(MAKE_DIRECTORY ${GENERATED})
-  foreach(name IN LISTS arg_UNPARSED_ARGUMENTS)
+  foreach(protocol IN LISTS protocols)
+    get_filename_component(name ${protocol} NAME_WE)
+    file(STRINGS ${protocol} services REGEX "^service ")
     set(outputs ${GENERATED}/proto/${name}.pb.cc ${GENERATED}/proto/${name}.pb.h)
     set(flags --cpp_out=${GENERATED})
-    if(name IN_LIST arg_SERVICES)
+    if(services)
       list(APPEND outputs ${GENERATED}/proto/${name}.grpc.pb.cc ${GENERATED}/proto/${name}.grpc.pb.h)
       list(APPEND flags --grpc_out=${GENERATED} --plugin=protoc-gen-grpc=${GRPC_PLUGIN})
     endif()

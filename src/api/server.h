@@ -8,7 +8,7 @@ namespace hostler::api {
 
 // What a director calls itself in its replies. One that is older than tokens and scopes has no name.
 // The command line replaces an on-demand director whose name sorts before this one.
-inline constexpr const char* kOnDemandServerName = "hostler 02";
+inline constexpr const char* kOnDemandServerName = "hostler 03";
 inline constexpr const char* kTeamServerName = "hostler (serve)";
 
 // Stops the director on the folder's socket if `unwanted` says so of its name. Its operations go on under the next.

@@ -18,6 +18,9 @@ inline constexpr const char* kFleetSocket = "/opt/hostler/private/fleet/fleet.so
 inline constexpr const char* kSettings = "/opt/hostler/private/settings";
 inline constexpr const char* kLinkSocket = "/run/hostler/link/steward.sock";
 
+// Of a sandbox: its simulated physical host, which only the holder writes to.
+inline constexpr const char* kSimulatedHost = "/opt/hostler/host";
+
 // On the controller these two outlive a reboot.
 inline constexpr const char* kState = "/var/lib/hostler";
 inline constexpr const char* kLogs = "/var/log/hostler";

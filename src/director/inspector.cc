@@ -63,6 +63,13 @@ StewardClient Inspector::steward_of(const stored::Cluster& cluster, Duration pat
   return {make_provider(cluster.resolved(), site_), patience};
 }
 
+StewardClient Inspector::steward_for(const Record& record, int edition, std::string_view what) {
+  StewardClient steward = steward_of(awake(record), kPatience);
+  if (full_status(steward).edition() >= edition) return steward;
+  throw Error(ErrorKind::kWrongState, fmt::format("an older hostler started this cluster, and it has no {}", what),
+              "It will once it has restarted, as after a reboot.");
+}
+
 const stored::Cluster& Inspector::awake(const Record& record) {
   operations_.revive(record, kPatience);
   return record.cluster;

@@ -3,24 +3,21 @@
 #include <thread>
 
 #include "base/error.h"
-#include "net/rpc.h"
+#include "director/steward_call.h"
 #include "proto/steward.grpc.pb.h"
 
 namespace hostler::director {
 
 using Stub = rpc::Steward::Stub;
 
-template <typename Method, typename Request>
-auto StewardClient::ask(Method method, const Request& request, Duration limit) const {
+void StewardClient::insist(const std::function<void(const fs::path& socket)>& attempt) const {
   const auto deadline = Clock::now() + patience_;
   while (true) {
     try {
       const fs::path socket = provider_->steward_socket();
       poll_until(std::chrono::ceil<Duration>(deadline - Clock::now()),
                  [&] { return static_cast<bool>(connect_unix(socket)); });
-      const UnixChannel channel(socket, "the cluster's steward");
-      Stub stub(channel.get());
-      return call(stub, method, request, limit);
+      return attempt(socket);
     } catch (const Error& error) {
       // Every call is safe to repeat, so a steward that restarts meanwhile is asked again.
       if (error.kind() != ErrorKind::kTransient || Clock::now() >= deadline) throw;

@@ -28,9 +28,13 @@ class StewardClient {
   rpc::LogList logs(const rpc::LogsRequest& request) const;
   rpc::Usage usage(const rpc::UsageRequest& request) const;
 
+  // Any method of any of the steward's services. Callers include director/steward_call.h.
+  template <typename Stub, typename Status, typename Context, typename Request, typename Reply>
+  Reply ask(Status (Stub::*method)(Context*, const Request&, Reply*), const Request& request, Duration limit) const;
+
  private:
-  template <typename Method, typename Request>
-  auto ask(Method method, const Request& request, Duration limit) const;
+  // Runs `attempt` on the steward's socket, again while it fails for a passing cause.
+  void insist(const std::function<void(const fs::path& socket)>& attempt) const;
 
   std::shared_ptr<Provider> provider_;
   Duration patience_;

@@ -23,12 +23,12 @@ grpc::ChannelArguments channel_arguments() {
 
 std::unique_ptr<grpc::Server> serve(const std::string& address,
                                     const std::shared_ptr<grpc::ServerCredentials>& credentials,
-                                    grpc::Service& service) {
+                                    const std::vector<grpc::Service*>& services) {
   grpc::ServerBuilder builder;
   builder.SetMaxReceiveMessageSize(kLargestMessage);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 10000);
   builder.AddListeningPort(address, credentials);
-  builder.RegisterService(&service);
+  for (grpc::Service* service : services) builder.RegisterService(service);
   auto server = builder.BuildAndStart();
   if (!server) throw Error(ErrorKind::kFailed, "cannot listen on " + address);
   return server;
@@ -57,8 +57,8 @@ std::shared_ptr<grpc::Channel> tls_channel(const std::string& address, const std
   return grpc::CreateCustomChannel("ipv4:" + address, credentials, arguments);
 }
 
-std::unique_ptr<grpc::Server> serve_unix(const fs::path& socket, grpc::Service& service) {
-  auto server = serve("unix:" + socket.string(), grpc::InsecureServerCredentials(), service);
+std::unique_ptr<grpc::Server> serve_unix(const fs::path& socket, const std::vector<grpc::Service*>& services) {
+  auto server = serve("unix:" + socket.string(), grpc::InsecureServerCredentials(), services);
   checked(chmod(socket.c_str(), 0666), "open up a socket");
   return server;
 }
@@ -68,7 +68,7 @@ std::unique_ptr<grpc::Server> serve_tls(const std::string& address, const TlsIde
   grpc::SslServerCredentialsOptions options(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
   options.pem_root_certs = identity.authority_certificate;
   options.pem_key_cert_pairs.push_back({identity.own.private_key, identity.own.certificate});
-  return serve(address, grpc::SslServerCredentials(options), service);
+  return serve(address, grpc::SslServerCredentials(options), {&service});
 }
 
 std::string peer_name(const grpc::ServerContext& context) {

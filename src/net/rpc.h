@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "base/time.h"
 #include "net/certificates.h"
@@ -34,7 +35,7 @@ std::shared_ptr<grpc::Channel> tls_channel(const std::string& address, const std
                                            const TlsIdentity& identity, bool keep_alive = false);
 
 // Whoever can reach the socket's folder may call.
-std::unique_ptr<grpc::Server> serve_unix(const fs::path& socket, grpc::Service& service);
+std::unique_ptr<grpc::Server> serve_unix(const fs::path& socket, const std::vector<grpc::Service*>& services);
 // Every client must show a certificate from the authority.
 std::unique_ptr<grpc::Server> serve_tls(const std::string& address, const TlsIdentity& identity,
                                         grpc::Service& service);

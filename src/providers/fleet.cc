@@ -11,6 +11,15 @@
 
 namespace hostler {
 
+void Fleet::reboot_machine(const std::string& name) {
+  throw Error(ErrorKind::kInvalid, "the provider cannot reboot " + name);
+}
+
+void Fleet::report_faulty(const std::string& name, const std::string& /*behavior*/,
+                          const std::string& /*description*/) {
+  throw Error(ErrorKind::kInvalid, "the provider takes no report on the host of " + name);
+}
+
 Failures Fleet::create_machines(const std::vector<rpc::MachineRequest>& requests) {
   Failures failures;
   for (const rpc::MachineRequest& request : requests) {

@@ -28,6 +28,10 @@ NodeStates parse_nodes(std::string_view output) {
       node->states = split_nonempty(printable(first_value(line)), '+');
     } else if (line.starts_with("   CPUAlloc=")) {
       node->allocated_cpus = parse_int(first_value(line)).value_or(0);
+    } else if (line.starts_with("   AllocTRES=")) {
+      for (const std::string& item : split(first_value(line), ',')) {
+        if (item.starts_with("gres/gpu=")) node->allocated_gpus = parse_int(first_value(item)).value_or(0);
+      }
     } else if (line.starts_with("   LastBusyTime=")) {
       node->last_busy = parse_int(first_value(line)).value_or(0);
     } else if (line.starts_with("   Reason=")) {

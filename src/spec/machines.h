@@ -15,7 +15,7 @@ class Node;
 }
 
 // Raised with each release that asks more of a steward than the last one could do.
-inline constexpr int kStewardEdition = 2;
+inline constexpr int kStewardEdition = 3;
 
 struct MachineSlot {
   std::string name;

@@ -24,6 +24,10 @@ Strings migrations() {
     CREATE TABLE events (id INTEGER PRIMARY KEY, microseconds INTEGER NOT NULL UNIQUE, event TEXT NOT NULL) STRICT;
     CREATE TABLE rates (id INTEGER PRIMARY KEY, node_set TEXT NOT NULL, since INTEGER NOT NULL, price REAL NOT NULL,
       cpus INTEGER NOT NULL, memory_mib INTEGER NOT NULL, gpus INTEGER NOT NULL, machines INTEGER NOT NULL) STRICT;
+  )",
+          R"(
+    CREATE TABLE faults (id INTEGER PRIMARY KEY, seconds INTEGER NOT NULL, fault TEXT NOT NULL) STRICT;
+    CREATE TABLE samples (seconds INTEGER PRIMARY KEY, sample TEXT NOT NULL) STRICT;
   )"};
 }
 

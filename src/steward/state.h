@@ -51,10 +51,12 @@ class State {
   void save(const std::vector<rpc::MachineRecord>& records, const std::vector<rpc::Event>& events);
   rpc::EventList events(const rpc::EventsRequest& request);
 
- private:
+  // For those who have a table or a setting of their own.
+  Database& database() { return database_; }
   std::optional<std::string> value(const std::string& key);
   void set_value(const std::string& key, const std::string& value);
 
+ private:
   Database database_;
 };
 

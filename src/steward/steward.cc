@@ -136,12 +136,12 @@ class DirectorService : public rpc::Steward::Service {
 };
 
 // The director forwards this socket over SSH, as the link's user.
-std::unique_ptr<grpc::Server> serve_link(const std::string& link_user, grpc::Service& service) {
+std::unique_ptr<grpc::Server> serve_link(const std::string& link_user, const std::vector<grpc::Service*>& services) {
   const AccountIds owner = link_user.empty() ? AccountIds() : account_ids(link_user);
   // Closed until the socket has its owner.
   const fs::path folder = fs::path(layout::kLinkSocket).parent_path();
   make_folder(folder, 0700);
-  auto server = serve_unix(layout::kLinkSocket, service);
+  auto server = serve_unix(layout::kLinkSocket, services);
   checked(chown(layout::kLinkSocket, owner.uid, owner.gid), "hand over the steward's socket");
   checked(chmod(layout::kLinkSocket, 0600), "close the steward's socket to others");
   make_folder(folder, 0711);
@@ -172,8 +172,9 @@ void run_steward() {
   }
   DirectorService director_service(loop, board, state, hub, *fleet);
   const auto settings = machine_settings();
-  const auto director_server = settings ? serve_link(settings->link_user(), director_service)
-                                        : serve_unix(layout::kStewardSocket, director_service);
+  std::vector<grpc::Service*> services{&director_service};
+  const auto director_server =
+      settings ? serve_link(settings->link_user(), services) : serve_unix(layout::kStewardSocket, services);
   std::thread([&] { serve_hooks(board, doorbell); }).detach();
   loop.run();
 }

@@ -59,7 +59,7 @@ void run_holder() {
   run_as_init([] {
     const Fd dial_listener = listen_unix(holder_view().dial_socket(), 0666);
     HolderService service;
-    const auto server = serve_unix(holder_view().fleet_socket(), service);
+    const auto server = serve_unix(holder_view().fleet_socket(), {&service});
     serve_connections(dial_listener, dial);
   });
 }
