@@ -26,6 +26,20 @@ struct ServeFlags {
   Strings allowed_service_accounts;
 };
 
+struct CheckFlags {
+  std::string partition;
+  // Each may hold commas and ranges.
+  Strings nodes;
+  // "nccl" or "mpi". Empty to choose.
+  std::string test;
+  // Of all_reduce_perf, on the nodes.
+  std::string nccl_path;
+  // A group is slow below this share of what is usual.
+  int threshold_percent = 0;
+  bool drain = false;
+  bool start_nodes = false;
+};
+
 // All that the command line can say. Each verb reads its own part.
 struct Options {
   Format format = Format::kTable;
@@ -63,6 +77,7 @@ struct Options {
   bool follow = false;
   ListFlags listing;
   ServeFlags serve;
+  CheckFlags check;
   std::string role;
   // What follows `--`.
   Strings command;
@@ -84,6 +99,7 @@ int usage(const Options& options);
 int ssh(const Options& options);
 int ssh_config(const Options& options);
 int doctor(const Options& options);
+int check(const Options& options);
 int remove(const Options& options);
 int serve(const Options& options);
 int create_token(const Options& options);
