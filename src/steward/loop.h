@@ -24,6 +24,7 @@ class Loop {
   // From any thread. Waits, for a moment at most, until a pass that began after this call has been posted.
   void refresh();
   Accountant& accountant() { return accountant_; }
+  Counters& counters() { return keeper_.counters(); }
   HostKeeper& hosts() { return hosts_; }
 
  private:

@@ -106,6 +106,7 @@ void NodeKeeper::gather(const NodeStep& step, const NodeView& node, const OrderB
       if (node.slot.group->has_cloud()) readdressed_.push_back(name);
       return change(name).set_admitted(true);
     case NodeStep::Kind::kJoin:
+      counters_.count_boot(node.slot.group->id(), node.record, node.now);
       change(name).set_joined(true);
       change(name).clear_failures();
       change(name).clear_last_failure();
@@ -126,6 +127,7 @@ void NodeKeeper::gather(const NodeStep& step, const NodeView& node, const OrderB
     case NodeStep::Kind::kArrive:
       return arrive(name, node.slot.group->id());
     case NodeStep::Kind::kRefuse:
+      counters_.count_provider_error(node.slot.group->id(), ErrorKind::kNoCapacity);
       return refuse(name, node.slot.group->id(), Error(ErrorKind::kFailed, step.reason));
     case NodeStep::Kind::kExpire:
       gather_delete(name, step.reason);

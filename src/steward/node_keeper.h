@@ -11,6 +11,7 @@
 #include "base/workers.h"
 #include "providers/provider.h"
 #include "steward/agent_hub.h"
+#include "steward/counters.h"
 #include "steward/courier.h"
 #include "steward/job_watch.h"
 #include "steward/node_plan.h"
@@ -37,6 +38,7 @@ class NodeKeeper {
   // What holds up a machine that is on its way, if anything does.
   std::string obstacle(const std::string& name);
   JobWatch& jobs() { return jobs_; }
+  Counters& counters() { return counters_; }
 
   // Takes in what the provider has finished. Call it before observing.
   void collect(const OrderBook& book);
@@ -98,6 +100,7 @@ class NodeKeeper {
   Market market_;
   std::set<std::string> preempted_;
   JobWatch jobs_{state_};
+  Counters counters_{state_};
   Courier courier_{fleet_, [this](const std::string& identity) { return credentials_for(identity); }, loop_};
   // In this pass. Each is a call to the provider, for which the loop waits.
   int consoles_read_ = 0;

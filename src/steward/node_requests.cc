@@ -117,6 +117,7 @@ void NodeKeeper::take_in(const Finished& finished, const OrderBook& book) {
   const rpc::MachineRecord& known = record(name);
   busy_.erase(name);
   passing_faults_.erase(name);
+  if (error) counters_.count_provider_error(group, error->kind());
   if (!error) {
     if (group.empty() && known.has_offer()) {
       market_.note_freed(known.offer());
