@@ -140,6 +140,10 @@ void Flags::required_text(const std::string& name, std::string& value, const std
   command_.add_option(name, value, help)->type_name(kind)->required();
 }
 
+void Flags::words(const std::string& name, Strings& values, const std::string& help) const {
+  command_.add_option(name, values, help)->type_name("");
+}
+
 void Flags::number(const std::string& name, int& value, const std::string& help) const {
   command_.add_option(name, value, help)->type_name("N");
 }

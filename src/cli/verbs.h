@@ -40,6 +40,13 @@ struct CheckFlags {
   bool start_nodes = false;
 };
 
+struct NodeActionFlags {
+  // What follows the action: the cluster, and then nodes.
+  Strings words;
+  std::string reason;
+  std::string behavior;
+};
+
 // All that the command line can say. Each verb reads its own part.
 struct Options {
   Format format = Format::kTable;
@@ -76,6 +83,7 @@ struct Options {
   int limit = 100;
   bool follow = false;
   ListFlags listing;
+  NodeActionFlags node_action;
   ServeFlags serve;
   CheckFlags check;
   std::string role;
@@ -92,6 +100,8 @@ int templates(const Options& options);
 int list(const Options& options);
 int describe(const Options& options);
 int nodes(const Options& options);
+int act_on_nodes(const Options& options);
+int faults(const Options& options);
 int events(const Options& options);
 int logs(const Options& options);
 int why(const Options& options);

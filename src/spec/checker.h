@@ -64,6 +64,8 @@ void check_capacity_lists(const model::Cluster& spec, Checker& check);
 void check_mounts(const model::Cluster& spec, Checker& check);
 // The fields of Google's beta and alpha APIs.
 void check_beta_fields(const model::Cluster& spec, Checker& check);
+// healthChecks, of the cluster and of each node set.
+void check_health(const model::Cluster& spec, Checker& check);
 bool covers_system_folder(const std::string& point);
 // Empty if a file system can be mounted there.
 std::string mount_point_fault(const std::string& point);

@@ -34,6 +34,8 @@ class Flags {
   void text(const std::string& name, std::string& value, const std::string& kind, const std::string& help) const;
   void required_text(const std::string& name, std::string& value, const std::string& kind,
                      const std::string& help) const;
+  // All the positional words that are left.
+  void words(const std::string& name, Strings& values, const std::string& help) const;
   void number(const std::string& name, int& value, const std::string& help) const;
   void toggle(const std::string& name, bool& value, const std::string& help) const;
 
