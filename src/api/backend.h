@@ -3,6 +3,8 @@
 #include "api/access/audit.h"
 #include "api/access/policy.h"
 #include "api/access/tokens.h"
+#include "api/console/own_listener.h"
+#include "api/console/sessions.h"
 #include "api/google/body_cache.h"
 #include "api/home.h"
 #include "director/deployer.h"
@@ -28,6 +30,8 @@ struct Backend {
   Tokens tokens{database};
   Audit audit{database};
   BodyCache bodies;
+  Sessions sessions{tokens};
+  OwnListener own_listener{*this};
 };
 
 }  // namespace hostler::api

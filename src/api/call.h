@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/backend.h"
+#include "api/peer.h"
 #include "net/http.h"
 
 // What the tables of routes share.
@@ -17,6 +18,9 @@ struct Call {
   std::map<std::string, std::string, std::less<>> parts;
   // A handler adds what only it knows. Without an action, a request that succeeds is not recorded.
   AuditEntry audit;
+  Peer peer;
+  // For what outlasts the request: whether its token or session still holds.
+  std::function<bool()> still_allowed;
 
   // Empty if the route has none of that name.
   std::string part(std::string_view name) const;
@@ -50,7 +54,7 @@ struct Route {
   std::string method;
   // A part in braces stands for any text.
   std::string pattern;
-  // The least that may call it.
+  // The least that may call it. Unspecified for a route of the sign-in.
   Role role;
   std::string action;
   Strings parameters;
@@ -62,6 +66,9 @@ HttpResponse ok(const google::protobuf::Message& message);
 const std::vector<Route>& all_routes();
 void add_cluster_routes(std::vector<Route>& routes);
 void add_access_routes(std::vector<Route>& routes);
+void add_session_routes(std::vector<Route>& routes);
+void add_terminal_routes(std::vector<Route>& routes);
+void add_draft_routes(std::vector<Route>& routes);
 void add_google_routes(std::vector<Route>& routes);
 
 }  // namespace hostler::api

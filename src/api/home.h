@@ -16,6 +16,7 @@ struct Home {
   fs::path lock_file() const { return path / "director.lock"; }
   fs::path log() const { return path / "director.log"; }
   fs::path database() const { return path / "director.db"; }
+  fs::path console_port() const { return path / "console.port"; }
   fs::path ssh_key() const { return path / "ssh/id_ed25519"; }
 
   fs::path path;

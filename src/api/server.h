@@ -8,14 +8,14 @@ namespace hostler::api {
 
 // What a director calls itself in its replies. One that is older than tokens and scopes has no name.
 // The command line replaces an on-demand director whose name sorts before this one.
-inline constexpr const char* kOnDemandServerName = "hostler 03";
+inline constexpr const char* kOnDemandServerName = "hostler 04";
 inline constexpr const char* kTeamServerName = "hostler (serve)";
 
 // Stops the director on the folder's socket if `unwanted` says so of its name. Its operations go on under the next.
 void stop_director_if(const Home& home, const std::function<bool(const std::string& name)>& unwanted);
 
-// The on-demand director. Returns at once if another runs; ends the process after a minute with no cluster and no
-// client.
+// The on-demand director. Returns at once if another runs; ends the process after a minute with no cluster, no
+// client and no console.
 void run_director(const Home& home);
 
 struct ServeOptions {

@@ -24,6 +24,13 @@ struct ServeFlags {
   int most_connections = 512;
   Strings allowed_projects;
   Strings allowed_service_accounts;
+  Strings public_urls;
+};
+
+struct ConsoleFlags {
+  int port = 0;
+  bool no_browser = false;
+  bool stop = false;
 };
 
 struct CheckFlags {
@@ -85,6 +92,7 @@ struct Options {
   ListFlags listing;
   NodeActionFlags node_action;
   ServeFlags serve;
+  ConsoleFlags console;
   CheckFlags check;
   std::string role;
   // What follows `--`.
@@ -112,6 +120,7 @@ int doctor(const Options& options);
 int check(const Options& options);
 int remove(const Options& options);
 int serve(const Options& options);
+int console(const Options& options);
 int create_token(const Options& options);
 int list_tokens(const Options& options);
 int revoke_token(const Options& options);

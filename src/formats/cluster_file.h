@@ -40,4 +40,8 @@ Strings merge_notes(const Strings& of_file, Strings of_resolution);
 // Reads any format. All faults are thrown together as one kInvalid error, a line each. "-" is standard input.
 ClusterFile read_cluster_file(const fs::path& path, const Overrides& overrides);
 
+// The same for text from somebody else: no file or variable of this machine is looked at. After a fault, `file` holds
+// what could be read.
+void read_cluster_text(std::string_view text, const Overrides& overrides, ClusterFile& file);
+
 }  // namespace hostler

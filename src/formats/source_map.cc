@@ -42,7 +42,8 @@ std::string SourceMap::locate(const Place& place, const std::string& message) co
 
 void SourceMap::complain(const Place& place, std::string message) {
   if (!place.remark.empty()) message += " (" + place.remark + ")";
-  complaints_.push_back({place.file == file_ ? "" : place.file, place.line, locate(place, message)});
+  complaints_.push_back(
+      {place.file == file_ ? "" : place.file, place.line, locate(place, message), {place.path, message}});
 }
 
 void SourceMap::fail(const Place& place, std::string message) {
@@ -60,6 +61,7 @@ void SourceMap::report(const Fault& fault) {
   std::string missing = fault.path.substr(place.path.size());
   if (place.field.empty() && missing.starts_with('.')) missing.erase(0, 1);
   place.field += missing;
+  place.path = fault.path;
   complain(place, fault.message);
 }
 
@@ -78,7 +80,9 @@ void SourceMap::throw_if_faulty() {
     }
     lines.push_back(complaint.text);
   }
-  throw Error(ErrorKind::kInvalid, join(lines, "\n"));
+  std::vector<FaultyFile::Entry> entries;
+  for (const Complaint& complaint : complaints_) entries.push_back({complaint.fault, complaint.line});
+  throw FaultyFile(join(lines, "\n"), std::move(entries));
 }
 
 }  // namespace hostler

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "spec/faults.h"
 
 namespace hostler {
@@ -23,6 +24,23 @@ struct Place {
   std::string remark;
 
   Place child(const std::string& name, const std::string& spelling, int child_line) const;
+};
+
+// A kInvalid error with a line for each fault, and the same faults one by one.
+class FaultyFile : public Error {
+ public:
+  struct Entry {
+    Fault fault;
+    int line;
+  };
+
+  FaultyFile(const std::string& message, std::vector<Entry> entries)
+      : Error(ErrorKind::kInvalid, message), entries_(std::move(entries)) {}
+
+  const std::vector<Entry>& entries() const { return entries_; }
+
+ private:
+  std::vector<Entry> entries_;
 };
 
 // The side table from the model back to a file, and that file's faults.
@@ -48,7 +66,7 @@ class SourceMap {
   bool faulty() const { return !complaints_.empty(); }
   // Advice is costly, and only the first faults are shown.
   bool wants_advice() const;
-  // One kInvalid error with a line for each fault, in the file's order.
+  // One FaultyFile, in the file's order.
   void throw_if_faulty();
 
  private:
@@ -56,6 +74,7 @@ class SourceMap {
     std::string file;
     int line;
     std::string text;
+    Fault fault;
   };
 
   std::string file_;

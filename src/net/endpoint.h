@@ -28,6 +28,10 @@ Fd connect_to(const Endpoint& endpoint, Reach reach, Duration limit);
 Endpoint own_endpoint(const Fd& socket);
 Endpoint peer_endpoint(const Fd& socket);
 
+// Whose process has the other end of a TCP connection within this machine, over IPv4. Nothing if the kernel does not
+// tell of sockets; thrown if it knows no such end.
+std::optional<uid_t> loopback_peer_user(const Fd& socket);
+
 // Turns off the delay that gathers small writes.
 void send_at_once(const Fd& socket);
 

@@ -81,6 +81,12 @@ HttpRequest from_wire(const http::request<http::string_body>& wire) {
   const std::string_view authorization = wire[http::field::authorization];
   if (lower(authorization.substr(0, kScheme.size())) == kScheme)
     request.bearer_token = trim(authorization.substr(kScheme.size()));
+  request.host = wire[http::field::host];
+  for (const auto& field : wire) {
+    std::string& value = request.headers[lower(field.name_string())];
+    if (!value.empty()) value += field.name() == http::field::cookie ? "; " : ", ";
+    value += std::string_view(field.value());
+  }
   request.caller = url_decode(wire[kCallerField]);
   if (mark == std::string::npos) return request;
   for (const std::string& pair : split_nonempty(replace_all(target.substr(mark + 1), "+", " "), '&')) {
@@ -109,8 +115,9 @@ class ServerConnection {
   void serve() {
     for (Duration patience = kHeaderTime; await_request(patience); patience = kIdleTime) {
       HttpResponse response = answer();
+      if (response.takes_over) return response.takes_over(stream_);
       // Only a client that was let in may hold a connection.
-      if (response.status == kUnauthorized || response.status == kUnavailable) keep_alive_ = false;
+      if (response.closes || response.status == kUnauthorized || response.status == kUnavailable) keep_alive_ = false;
       if (!write(response)) return;
       if (response.handed_over) return pass_on(response);
       if (!keep_alive_) return stream_.close_gently();
@@ -160,7 +167,10 @@ class ServerConnection {
       wire.set(http::field::connection, "upgrade");
       wire.set(http::field::upgrade, service_.relays ? kRelayProtocol : kHandOverProtocol);
     } else {
-      wire.set(http::field::content_type, "application/json");
+      wire.set(http::field::content_type, response.content_type);
+      wire.set("X-Content-Type-Options", "nosniff");
+      wire.set(http::field::cache_control, "no-store");
+      for (const auto& [name, value] : response.headers) wire.set(name, value);
       wire.keep_alive(keep_alive_);
       wire.prepare_payload();
     }
@@ -188,6 +198,11 @@ class ServerConnection {
 };
 
 }  // namespace
+
+std::string HttpRequest::header(const std::string& name) const {
+  const auto found = headers.find(name);
+  return found == headers.end() ? "" : found->second;
+}
 
 void serve_http(Stream& stream, const HttpService& service) { ServerConnection(stream, service).serve(); }
 

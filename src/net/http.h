@@ -7,7 +7,7 @@
 
 #include "net/stream.h"
 
-// HTTP/1.1 over a connected stream, blocking. Bodies are JSON.
+// HTTP/1.1 over a connected stream, blocking.
 namespace hostler {
 
 inline constexpr int kSwitchingProtocols = 101;
@@ -20,16 +20,25 @@ struct HttpRequest {
   std::map<std::string, std::string> query;
   std::string body;
   std::string bearer_token;
-  // Set by a client.
   std::string host = "localhost";
+  // A server gets the names in lower case.
   std::map<std::string, std::string> headers;
   // A serialised Caller, from hostler's own command line.
   std::string caller;
+
+  // Empty if there is none.
+  std::string header(const std::string& name) const;
 };
 
 struct HttpResponse {
   int status = 200;
   std::string body;
+  std::string content_type = "application/json";
+  std::map<std::string, std::string> headers;
+  // For a client that has not been let in, and so may not hold the connection.
+  bool closes = false;
+  // Instead of all else: writes its own answer, and has the connection until it returns.
+  std::function<void(Stream&)> takes_over;
   // With status 101: a connection for the client. Over a Unix socket it changes hands, and so outlives the server.
   // Otherwise the server relays it, and the stream that brought the response leads to it.
   Fd handed_over;

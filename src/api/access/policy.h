@@ -14,6 +14,8 @@ struct TeamSettings {
   std::string provider;
   Strings allowed_projects;
   Strings allowed_service_accounts;
+  // Where browsers reach it through a proxy, as "https://HOST".
+  Strings public_origins;
 };
 
 // The director's own user, on its Unix socket: an admin of all projects, without an id.
