@@ -69,6 +69,8 @@ void add_access_routes(std::vector<Route>& routes);
 void add_session_routes(std::vector<Route>& routes);
 void add_terminal_routes(std::vector<Route>& routes);
 void add_draft_routes(std::vector<Route>& routes);
+void add_figure_routes(std::vector<Route>& routes);
+void add_webhook_routes(std::vector<Route>& routes);
 void add_google_routes(std::vector<Route>& routes);
 
 }  // namespace hostler::api

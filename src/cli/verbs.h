@@ -54,6 +54,17 @@ struct NodeActionFlags {
   std::string behavior;
 };
 
+struct JobFlags {
+  std::string phases;
+  std::string account;
+};
+
+struct WebhookFlags {
+  std::string url;
+  bool warnings_only = false;
+  bool text_only = false;
+};
+
 // All that the command line can say. Each verb reads its own part.
 struct Options {
   Format format = Format::kTable;
@@ -92,6 +103,8 @@ struct Options {
   ListFlags listing;
   NodeActionFlags node_action;
   ServeFlags serve;
+  JobFlags jobs;
+  WebhookFlags webhook;
   ConsoleFlags console;
   CheckFlags check;
   std::string role;
@@ -113,6 +126,7 @@ int faults(const Options& options);
 int events(const Options& options);
 int logs(const Options& options);
 int why(const Options& options);
+int jobs(const Options& options);
 int usage(const Options& options);
 int ssh(const Options& options);
 int ssh_config(const Options& options);
@@ -124,6 +138,10 @@ int console(const Options& options);
 int create_token(const Options& options);
 int list_tokens(const Options& options);
 int revoke_token(const Options& options);
+int add_webhook(const Options& options);
+int list_webhooks(const Options& options);
+int remove_webhook(const Options& options);
+int test_webhook(const Options& options);
 int audit(const Options& options);
 
 // The process's settings for a role that runs for long.

@@ -26,7 +26,7 @@ std::vector<JobRecord> parse_job_records(std::string_view output) {
   std::vector<JobRecord> records;
   for (const std::string& line : split(printable(output), '\n')) {
     const Strings fields = split(line, '|');
-    if (fields.size() != 6 || !parse_int(fields[2]) || fields[4].starts_with("None") || fields[5].empty()) continue;
+    if (fields.size() != 8 || !parse_int(fields[2]) || fields[4].starts_with("None") || fields[5].empty()) continue;
     const Limits tres = tres_amounts(fields[5]);
     records.push_back({.user = fields[0],
                        .account = fields[1],
@@ -35,7 +35,9 @@ std::vector<JobRecord> parse_job_records(std::string_view output) {
                        .nodes = expand_hostlist(fields[4]),
                        .cpus = amount_of(tres, "cpu"),
                        .memory_mib = amount_of(tres, "mem"),
-                       .gpus = amount_of(tres, "gres/gpu")});
+                       .gpus = amount_of(tres, "gres/gpu"),
+                       .id = fields[6],
+                       .state = fields[7].substr(0, fields[7].find(' '))});
   }
   return records;
 }
@@ -47,7 +49,7 @@ std::vector<JobRecord> read_job_records(int64_t since, int64_t until) {
       run_checked({.argv = {"sacct", "--allusers", "--allocations", "--duplicates", "--noheader", "--parsable2",
                             "--noconvert", fmt::format("--starttime=uts{}", std::max(since, kEarliest)),
                             fmt::format("--endtime=uts{}", std::max(until, kEarliest) + 1),
-                            "--format=User,Account,Start,End,NodeList,AllocTRES"},
+                            "--format=User,Account,Start,End,NodeList,AllocTRES,JobIDRaw,State"},
                    .env = {"SLURM_TIME_FORMAT=%s"},
                    .timeout = 10min}));
 }

@@ -22,6 +22,10 @@ struct JobRecord {
   double cpus = 0;
   double memory_mib = 0;
   double gpus = 0;
+  // Of the job itself, also for an array's task.
+  std::string id;
+  // Such as COMPLETED or NODE_FAIL.
+  std::string state;
 };
 
 // Jobs that never started are left out.

@@ -13,17 +13,6 @@ constexpr const char* kColumns =
     "JobID:|,State:|,Partition:|,NodeList:|,ReqNodes:|,NumNodes:|,Requeue:|,BatchFlag:|,EndTime:|,TimeLimit:|,Reason:|,"
     "OverSubscribe:|";
 
-// [[DAYS-]HOURS:]MINUTES:SECONDS, or a word.
-int64_t parse_time_limit(const std::string& text) {
-  constexpr std::array<int64_t, 4> kUnits{1, 60, 3600, 86400};
-  const Strings parts = split(replace_all(text, "-", ":"), ':');
-  int64_t seconds = 0;
-  for (size_t i = 0; i < std::min(parts.size(), kUnits.size()); ++i) {
-    seconds += parse_int(parts[parts.size() - 1 - i]).value_or(0) * kUnits.at(i);
-  }
-  return seconds;
-}
-
 Strings nodes_in(const std::string& hostlist) {
   try {
     return expand_hostlist(hostlist);
@@ -34,6 +23,16 @@ Strings nodes_in(const std::string& hostlist) {
 }
 
 }  // namespace
+
+int64_t parse_time_limit(const std::string& text) {
+  constexpr std::array<int64_t, 4> kUnits{1, 60, 3600, 86400};
+  const Strings parts = split(replace_all(text, "-", ":"), ':');
+  int64_t seconds = 0;
+  for (size_t i = 0; i < std::min(parts.size(), kUnits.size()); ++i) {
+    seconds += parse_int(parts[parts.size() - 1 - i]).value_or(0) * kUnits.at(i);
+  }
+  return seconds;
+}
 
 bool QueuedJob::holds_nodes() const {
   return state == "RUNNING" || state == "CONFIGURING" || state == "COMPLETING" || state == "SUSPENDED";

@@ -33,6 +33,9 @@ struct QueuedJob {
 
 using Queue = std::vector<QueuedJob>;
 
+// In seconds, from [[DAYS-]HOURS:]MINUTES:SECONDS. A word such as UNLIMITED is 0.
+int64_t parse_time_limit(const std::string& text);
+
 Queue parse_queue(std::string_view output);
 Queue read_queue();
 
