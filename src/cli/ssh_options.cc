@@ -85,6 +85,17 @@ Strings ssh_options(const Client& client, const std::string& cluster) {
   return options;
 }
 
+Strings ssh_command(const Client& client, const std::string& cluster, const std::string& node, const std::string& user,
+                    const Strings& flags) {
+  const auto access = client.get<api::SshAccess>(cluster_path(cluster, "ssh"), {{"node", node}});
+  if (client.remote()) fetch_certificate(client, cluster);
+  Strings argv{"ssh", "-F", "none", "-o", "LogLevel ERROR", "-l", user.empty() ? access.login() : user};
+  for (const std::string& option : ssh_options(client, cluster)) argv.insert(argv.end(), {"-o", option});
+  argv.insert(argv.end(), flags.begin(), flags.end());
+  argv.insert(argv.end(), {"--", access.node()});
+  return argv;
+}
+
 std::string certify_command(const Client& client, const std::string& cluster) {
   return fmt::format("{} {}", word(own_program()), callback(client, "certify", cluster));
 }

@@ -43,6 +43,8 @@ struct CheckFlags {
   std::string nccl_path;
   // A group is slow below this share of what is usual.
   int threshold_percent = 0;
+  // In GB/s. 0 for none.
+  double least_bandwidth = 0;
   bool drain = false;
   bool start_nodes = false;
 };

@@ -84,7 +84,8 @@ int Market::note_refusal(const std::string& group, const resolved::Offer& offer,
                       : error.kind() != ErrorKind::kNoCapacity ? "was refused"
                       : offer.reservation().empty()            ? "is sold out"
                                                                : "has no room";
-  shortage.cause = fmt::format("{} {} ({})", key.second, state, replace_all(error.what(), "\n", " "));
+  const std::string words = replace_all(error.what(), "\n", " ");
+  shortage.cause = error.kind() == ErrorKind::kWrongState ? words : fmt::format("{} {} ({})", key.second, state, words);
   return rest;
 }
 

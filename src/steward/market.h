@@ -39,6 +39,7 @@ class Market {
   std::optional<Scarcity> scarcity(const resolved::MachineGroup& group, int64_t now) const;
 
   // Returns the length of the rest that this begins, or 0 if the offer rests already.
+  // kWrongState says that the time for such machines has not come, or is over.
   int note_refusal(const std::string& group, const resolved::Offer& offer, const std::string& node, const Error& error,
                    int64_t now);
   // Returns whether this ends a shortage.
