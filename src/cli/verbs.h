@@ -86,6 +86,7 @@ struct Options {
   bool delete_data = false;
   bool no_drain = false;
   bool replace_slurm = false;
+  bool ignore_windows = false;
   bool ask_sudo_password = false;
   bool forget_unreachable = false;
   bool resolved = false;
@@ -97,6 +98,9 @@ struct Options {
   std::string unit;
   std::string user;
   std::string subject;
+  std::string fault;
+  // Until the maintenance that a drill announces.
+  std::string notice;
   std::string since;
   std::string until;
   int lines = 20;
@@ -130,6 +134,8 @@ int logs(const Options& options);
 int why(const Options& options);
 int jobs(const Options& options);
 int usage(const Options& options);
+int topology(const Options& options);
+int fault(const Options& options);
 int ssh(const Options& options);
 int ssh_config(const Options& options);
 int doctor(const Options& options);

@@ -36,6 +36,8 @@ class Fleet {
   virtual void reboot_machine(const std::string& name);
   // Tells the provider that the machine's physical host is bad. `behavior` is one of Compute Engine's words.
   virtual void report_faulty(const std::string& name, const std::string& behavior, const std::string& description);
+  // Where these compute nodes are or will be, as far as the provider knows before it makes them.
+  virtual std::map<std::string, resolved::Place> foresee_places(const Strings& /*nodes*/) { return {}; }
 
   // The rest is for providers that are far away. The steward calls this first, and for each new generation.
   // `expected` are the machines that it knows to have been made, which a list that lags must not lose.

@@ -66,6 +66,7 @@ void add_file_commands(const Flags& program);
 void add_gcloud_commands(const Flags& program);
 void add_reading_commands(const Flags& program);
 void add_check_command(const Flags& program);
+void add_place_commands(const Flags& program);
 void add_access_commands(const Flags& program);
 void add_delete_command(const Flags& program);
 void add_team_commands(const Flags& program);
