@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "base/user.h"
 #include "net/ssh.h"
@@ -29,6 +30,13 @@ resolved::Owner owner_identity(const Home& home) {
   owner.set_login(cluster_login());
   owner.set_ssh_public_key(std::string(trim(read_file(public_key))));
   return owner;
+}
+
+std::string trusted_director_key(const Home& home, const resolved::Cluster& cluster) {
+  if (cluster.owner().ssh_public_key() == owner_identity(home).ssh_public_key())
+    return cluster.owner().ssh_public_key();
+  throw Error(ErrorKind::kWrongState, "the cluster does not trust this director's SSH key",
+              "Deploy its file again, through this director.");
 }
 
 }  // namespace hostler::api

@@ -2,6 +2,9 @@
 
 #include <arpa/inet.h>
 #include <fmt/core.h>
+#include <linux/inet_diag.h>
+#include <linux/netlink.h>
+#include <linux/sock_diag.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <nss.h>
@@ -102,6 +105,46 @@ Fd connect_to(const Endpoint& endpoint, Reach reach, Duration limit) {
 Endpoint own_endpoint(const Fd& socket) { return endpoint_of(socket, getsockname); }
 
 Endpoint peer_endpoint(const Fd& socket) { return endpoint_of(socket, getpeername); }
+
+std::optional<uid_t> loopback_peer_user(const Fd& socket) {
+  constexpr uint32_t kLoopbackDevice = 1;
+  const auto address = [&](decltype(getsockname) ask) {
+    sockaddr_in found{};
+    socklen_t size = sizeof(found);
+    checked(ask(socket.get(), reinterpret_cast<sockaddr*>(&found), &size), "identify a socket's peer");
+    return found;
+  };
+  // The owner of the socket that is bound to one address and connected to the other.
+  const auto owner = [](const sockaddr_in& from, const sockaddr_in& to) -> std::optional<uid_t> {
+    const struct {
+      nlmsghdr header;
+      inet_diag_req_v2 body;
+    } question{{sizeof(question), SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST},
+               {.sdiag_family = AF_INET,
+                .sdiag_protocol = IPPROTO_TCP,
+                .id = {from.sin_port,
+                       to.sin_port,
+                       {from.sin_addr.s_addr},
+                       {to.sin_addr.s_addr},
+                       kLoopbackDevice,
+                       {INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE}}}};
+    struct {
+      nlmsghdr header;
+      inet_diag_msg body;
+    } answer{};
+    const Fd kernel(::socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG));
+    const bool found = send(kernel.get(), &question, sizeof(question), 0) > 0 &&
+                       recv(kernel.get(), &answer, sizeof(answer), MSG_DONTWAIT) == sizeof(answer) &&
+                       answer.header.nlmsg_type == SOCK_DIAG_BY_FAMILY;
+    // One that has been closed has no inode, and reads as root's.
+    return found && answer.body.idiag_inode != 0 ? std::optional(answer.body.idiag_uid) : std::nullopt;
+  };
+  const sockaddr_in ours = address(getsockname);
+  const sockaddr_in theirs = address(getpeername);
+  if (const std::optional<uid_t> user = owner(theirs, ours)) return user;
+  if (!owner(ours, theirs)) return std::nullopt;
+  throw Error(ErrorKind::kDenied, "no process on this machine has the other end of the connection");
+}
 
 void send_at_once(const Fd& socket) {
   const int on = 1;

@@ -71,10 +71,12 @@ std::pair<Fd, Fd> socket_pair() {
   return {Fd(ends[0]), Fd(ends[1])};
 }
 
-void serve_connections(const Fd& listener, const std::function<void(Fd)>& handle) {
+void serve_until_shut(const Fd& listener, const std::function<void(Fd)>& handle) {
   while (true) {
     try {
-      Fd connection(checked(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC), "accept a connection"));
+      const int accepted = accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC);
+      if (accepted < 0 && errno == EINVAL) return;
+      Fd connection(checked(accepted, "accept a connection"));
       std::thread([handle, connection = std::move(connection)]() mutable {
         try {
           handle(std::move(connection));
@@ -88,6 +90,11 @@ void serve_connections(const Fd& listener, const std::function<void(Fd)>& handle
       std::this_thread::sleep_for(100ms);
     }
   }
+}
+
+void serve_connections(const Fd& listener, const std::function<void(Fd)>& handle) {
+  serve_until_shut(listener, handle);
+  throw Error(ErrorKind::kFailed, "a socket has stopped listening");
 }
 
 void set_timeout(int socket, Duration limit) {

@@ -31,6 +31,8 @@ std::pair<Fd, Fd> socket_pair();
 
 // Accepts for ever, and gives each connection a thread. What a handler throws is logged.
 [[noreturn]] void serve_connections(const Fd& listener, const std::function<void(Fd)>& handle);
+// The same, until shutdown() is called on the listener.
+void serve_until_shut(const Fd& listener, const std::function<void(Fd)>& handle);
 
 // Each later read or write fails after this long.
 void set_timeout(int socket, Duration limit);

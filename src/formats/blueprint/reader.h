@@ -12,7 +12,7 @@ namespace hostler::blueprint {
 struct Documents {
   const Node& blueprint;
   std::string label;
-  // The blueprint's.
+  // The blueprint's. Empty for pasted text, which gets nothing from this machine.
   fs::path folder;
   // Null without -d.
   NodePtr deployment;
