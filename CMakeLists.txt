@@ -12,10 +12,12 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
 
+include(cmake/Console.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 hostler_protocol()
+hostler_console()
 
 # A layer uses only the layers above it.
 hostler_layer(base hostler_proto)
@@ -29,7 +31,7 @@ hostler_layer(providers hostler_spec hostler_net)
 hostler_layer(agent hostler_hardware hostler_net)
 hostler_layer(steward hostler_providers hostler_slurm hostler_store)
 hostler_layer(director hostler_providers hostler_slurm hostler_store)
-hostler_layer(api hostler_director hostler_formats)
+hostler_layer(api hostler_director hostler_formats hostler_console)
 hostler_layer(cli hostler_api hostler_agent hostler_steward)
 
 add_executable(hostler src/main.cc)

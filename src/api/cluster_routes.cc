@@ -83,9 +83,7 @@ HttpResponse open_shell(Call& call) {
   call.audit.set_detail(call.text("node"));
   return {.status = kSwitchingProtocols,
           .handed_over = call.backend.inspector.connect_ssh(*cluster_for_shell(call), call.text("node")),
-          .still_allowed = [&tokens = call.backend.tokens, secret = call.request.bearer_token] {
-            return tokens.find(secret).has_value();
-          }};
+          .still_allowed = call.still_allowed};
 }
 
 HttpResponse certify_key(Call& call) {
@@ -94,10 +92,7 @@ HttpResponse certify_key(Call& call) {
   Checker check;
   check_public_key("publicKey", key, check);
   for (const Fault& fault : check.take_faults()) throw Error(ErrorKind::kInvalid, fault.path + " " + fault.message);
-  if (record->cluster.resolved().owner().ssh_public_key() != owner_identity(call.backend.home).ssh_public_key()) {
-    throw Error(ErrorKind::kWrongState, "the cluster does not trust this director's SSH key",
-                "Deploy its file again, through this director.");
-  }
+  trusted_director_key(call.backend.home, record->cluster.resolved());
   call.backend.inspector.require_certificates(*record);
   SshCertificate reply;
   reply.set_certificate(

@@ -57,7 +57,7 @@ class SocketServer {
   void serve(Fd socket) {
     const auto held = in_use_;
     Stream stream(std::move(socket));
-    serve_http(stream, route_connection(backend_, ""));
+    serve_http(stream, route_connection(backend_, {}));
     note_use();
   }
 
@@ -96,13 +96,14 @@ class NetworkServer {
     const auto held = open_;
     const long open = held.use_count() - 1;
     const std::string address = peer_endpoint(socket).host;
-    // Without an address it would count as the Unix socket's.
+    // Without an address, the peer has gone.
     if (open > most_connections_ + kMostTurnedAway || address.empty()) return;
     send_at_once(socket);
     Stream stream(std::move(socket));
     stream.set_deadline(10s);
     if (tls_ && !stream.accept_tls(*tls_)) return;
-    if (open <= most_connections_) return serve_http(stream, route_connection(backend, address));
+    if (open <= most_connections_)
+      return serve_http(stream, route_connection(backend, {Peer::Way::kNetwork, address, tls_.has_value()}));
     const auto turn_away = [this](const HttpRequest&) {
       return error_response(
           {ErrorKind::kTransient, fmt::format("the server has {} connections already", most_connections_)}, false);
@@ -165,6 +166,7 @@ void run_director(const Home& home) {
   SocketServer server(backend);
   while (!server.idle() && fs::exists(home.lock_file())) {
     if (keep_clusters(backend)) server.note_use();
+    if (backend.own_listener.close_if_unused()) server.note_use();
     std::this_thread::sleep_for(kBetweenLooks);
   }
   server.end_process();
@@ -183,6 +185,7 @@ void run_team_server(const Home& home, const ServeOptions& options,
   announce(network.url(), !backend.tokens.list("").tokens().empty());
   while (!stop_asked && fs::exists(home.lock_file())) {
     keep_clusters(backend);
+    backend.own_listener.close_if_unused();
     poll_until(kBetweenLooks, [] { return stop_asked.load(); });
   }
   log("stopping; the clusters go on");

@@ -10,6 +10,7 @@
 #include "agent/agent.h"
 #include "agent/machine/installation.h"
 #include "agent/machine/service.h"
+#include "api/console/terminal.h"
 #include "api/server.h"
 #include "base/user.h"
 #include "cli/output.h"
@@ -93,6 +94,8 @@ int internal(const Strings& arguments) {
     steward::call_hook(environment("SLURM_JOB_NODELIST").value_or(""));
   } else if (role == "connect" || role == "node-key" || role == "host-key" || role == "certify") {
     answer_ssh(role, {arguments.begin() + 1, arguments.end()});
+  } else if (role == "terminal-connection") {
+    api::fetch_terminal_connection(argument(1));
   } else {
     throw Error(ErrorKind::kInvalid, "there is no role " + quote(role));
   }

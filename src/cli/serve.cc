@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "api/console/browser.h"
 #include "api/server.h"
 #include "base/error.h"
 #include "cli/output.h"
@@ -16,6 +17,16 @@ Endpoint listen_endpoint(const std::string& given) {
   } catch (const Error& error) {
     throw Error(error.kind(), fmt::format("--listen: {}", error.what()));
   }
+}
+
+Strings public_origins(const Strings& urls) {
+  Strings origins;
+  try {
+    for (const std::string& url : urls) origins.push_back(api::origin_of(url));
+  } catch (const Error& error) {
+    throw Error(error.kind(), fmt::format("--public-url: {}", error.what()));
+  }
+  return origins;
 }
 
 void require_known_provider(const std::string& provider) {
@@ -37,19 +48,21 @@ int serve(const Options& options) {
   if (flags.most_connections < 1) throw Error(ErrorKind::kInvalid, "--max-connections is at least 1");
 
   prepare_daemon();
-  // A request may hold connections to a steward or a machine besides its own.
-  allow_files(1024 + (uint64_t{4} * flags.most_connections));
-  api::run_team_server(api::Home::from_environment(),
-                       {listen_endpoint(flags.listen),
-                        flags.certificate_file,
-                        flags.key_file,
-                        flags.most_connections,
-                        {provider, flags.allowed_projects, flags.allowed_service_accounts}},
-                       [](const std::string& url, bool has_tokens) {
-                         fmt::print("Serving on {}\n", url);
-                         remark(has_tokens ? "Every request needs a token."
-                                           : "There is no token yet. Make one with: hostler token create --role admin");
-                       });
+  // A request may hold connections to a steward or a machine besides its own, and a terminal holds ten files.
+  allow_files(1024 + (uint64_t{10} * flags.most_connections));
+  api::run_team_server(
+      api::Home::from_environment(),
+      {listen_endpoint(flags.listen),
+       flags.certificate_file,
+       flags.key_file,
+       flags.most_connections,
+       {provider, flags.allowed_projects, flags.allowed_service_accounts, public_origins(flags.public_urls)}},
+      [](const std::string& url, bool has_tokens) {
+        fmt::print("Serving on {}\n", url);
+        remark("The console is at /console/.");
+        remark(has_tokens ? "Every request needs a token."
+                          : "There is no token yet. Make one with: hostler token create --role admin");
+      });
 }
 
 }  // namespace hostler::cli

@@ -63,13 +63,13 @@ void refuse_flags(const Strings& flags, const std::string& label, const std::str
               fmt::format("{}: this is not {}, so it takes no {}", label, formats, join(flags, " or ")));
 }
 
-ClusterFile read_any_format(const Node& root, const fs::path& path, const std::string& label,
+ClusterFile read_any_format(const Node& root, const fs::path& folder, const std::string& label,
                             const Overrides& overrides, SourceMap& sources) {
   const bool is_form = find_entry(root, "orchestrator") != nullptr || find_entry(root, "nodeSets") != nullptr;
   if (!is_form && (has_key_like(root, "blueprintname") || has_key_like(root, "deploymentgroups"))) {
     const std::string& other = overrides.blueprint.deployment_file;
     const NodePtr deployment = other.empty() ? nullptr : parse_document(read_text(other), other);
-    return blueprint::read_blueprint({root, label, fs::absolute(path).parent_path(), deployment}, overrides, sources);
+    return blueprint::read_blueprint({root, label, folder, deployment}, overrides, sources);
   }
   const bool is_old = !is_form && (find_entry(root, "resources") != nullptr || find_entry(root, "imports") != nullptr);
   if (is_old) {
@@ -148,6 +148,38 @@ void locate_host_folders(model::Cluster& spec, const fs::path& base, SourceMap& 
     locate("local.image", spec.mutable_local()->mutable_image());
 }
 
+void require_absolute_host_folders(const model::Cluster& spec, SourceMap& sources) {
+  const auto require = [&](const std::string& path, const std::string& folder) {
+    if (folder.empty() || folder.starts_with('/')) return;
+    sources.report({path, "must be an absolute path here, since the text has no folder of its own"});
+    sources.give_up_on(path);
+  };
+  for (int i = 0; i < spec.local().mounts_size(); ++i)
+    require(fmt::format("local.mounts[{}].hostPath", i), spec.local().mounts(i).host_path());
+  require("local.image", spec.local().image());
+}
+
+// Without a path, nothing of this machine is looked at.
+void read_into(ClusterFile& file, std::string_view text, const std::string& label, const std::optional<fs::path>& path,
+               const Overrides& overrides) {
+  const NodePtr root = parse_document(text, label);
+  SourceMap sources(label);
+  sources.record({.line = root->line});
+
+  file = read_any_format(*root, path ? fs::absolute(*path).parent_path() : fs::path(), label, overrides, sources);
+  if (const Strings dropped = drop_output_only(file.spec); !dropped.empty()) {
+    file.notes.push_back("these fields are output only, and are ignored: " + join(dropped, ", "));
+  }
+  apply_overrides(overrides, file.spec, sources);
+  if (path) {
+    locate_host_folders(file.spec, path->parent_path(), sources);
+  } else {
+    require_absolute_host_folders(file.spec, sources);
+  }
+  for (const Fault& fault : validate(file.spec)) sources.report(fault);
+  sources.throw_if_faulty();
+}
+
 }  // namespace
 
 Strings merge_notes(const Strings& of_file, Strings of_resolution) {
@@ -159,20 +191,13 @@ Strings merge_notes(const Strings& of_file, Strings of_resolution) {
 }
 
 ClusterFile read_cluster_file(const fs::path& path, const Overrides& overrides) {
-  const std::string label = path == "-" ? "<stdin>" : path.string();
-  const NodePtr root = parse_document(read_text(path), label);
-  SourceMap sources(label);
-  sources.record({.line = root->line});
-
-  ClusterFile file = read_any_format(*root, path, label, overrides, sources);
-  if (const Strings dropped = drop_output_only(file.spec); !dropped.empty()) {
-    file.notes.push_back("these fields are output only, and are ignored: " + join(dropped, ", "));
-  }
-  apply_overrides(overrides, file.spec, sources);
-  locate_host_folders(file.spec, path.parent_path(), sources);
-  for (const Fault& fault : validate(file.spec)) sources.report(fault);
-  sources.throw_if_faulty();
+  ClusterFile file;
+  read_into(file, read_text(path), path == "-" ? "<stdin>" : path.string(), path, overrides);
   return file;
+}
+
+void read_cluster_text(std::string_view text, const Overrides& overrides, ClusterFile& file) {
+  read_into(file, text, "text", std::nullopt, overrides);
 }
 
 }  // namespace hostler

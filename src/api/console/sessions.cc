@@ -31,7 +31,9 @@ SessionSecrets Sessions::open_with_code(const std::string& code) {
     throw Error(ErrorKind::kUnauthenticated, "this link has been used or has expired",
                 "Run `hostler console` for a new one.");
   }
-  return open({{socket_owner(), std::move(found.mapped().lent)}});
+  Token owner = socket_owner();
+  owner.set_name("(console)");
+  return open({{owner, std::move(found.mapped().lent)}});
 }
 
 SessionSecrets Sessions::open_with_token(const std::string& secret) {

@@ -3,6 +3,21 @@
 namespace hostler::cli {
 namespace {
 
+void add_console(const Flags& program) {
+  Options& options = program.options();
+  const Flags command =
+      program.command("console", console, "Open the web console",
+                      "Prints a link that signs you in once, and returns. The director serves the console, to you\n"
+                      "alone, until you sign out or leave it unused for a day. With HOSTLER_URL, the link is that\n"
+                      "of the team's server, which asks for a token.\n\n"
+                      "Example:  hostler console hello");
+  command.text("CLUSTER", options.cluster, "", "Start on this cluster's page");
+  add_scope(command);
+  command.number("--port", options.console.port, "On 127.0.0.1 (default: the last one, or any that is free)");
+  command.toggle("--no-browser", options.console.no_browser, "Only print the link");
+  command.toggle("--stop", options.console.stop, "Sign out everywhere, and close the port");
+}
+
 void add_serve(const Flags& program) {
   ServeFlags& flags = program.options().serve;
   const Flags command =
@@ -19,6 +34,8 @@ void add_serve(const Flags& program) {
                     [&flags](const std::string& id) { flags.allowed_projects.push_back(id); });
   command.read_each("--allow-service-account", "EMAIL", "One that editors may give to machines; repeatable",
                     [&flags](const std::string& email) { flags.allowed_service_accounts.push_back(email); });
+  command.read_each("--public-url", "URL", "Where browsers reach the console through a proxy; repeatable",
+                    [&flags](const std::string& url) { flags.public_urls.push_back(url); });
   command.number("--max-connections", flags.most_connections, "Open at one time (default 512)");
 }
 
@@ -46,6 +63,7 @@ void add_token(const Flags& program) {
 }  // namespace
 
 void add_team_commands(const Flags& program) {
+  add_console(program);
   add_serve(program);
   add_token(program);
   const Flags log = program.command("audit", audit, "Show who changed what, opened a shell or was refused",

@@ -28,6 +28,7 @@ void Deployment::refuse(const std::string& message) const {
 std::optional<std::string> Deployment::read_file(const Setting& path) const {
   if (!path) return std::nullopt;
   try {
+    if (folder.empty()) throw Error(ErrorKind::kInvalid, kNoLocalFiles);
     return read_local_file(folder / path.value().known_text());
   } catch (const Error& error) {
     path.refuse(error.what());

@@ -127,7 +127,7 @@ Value digest(const Call& call, const EVP_MD* kind) {
 fs::path located(const Call& call) {
   constexpr size_t kStepsToFindAFile = 100;
   call.context.budget.spend(kStepsToFindAFile);
-  if (call.context.folder.empty()) fail("no file can be named here");
+  if (call.context.folder.empty()) fail(kNoLocalFiles);
   return (call.context.folder / call.text(0)).lexically_normal();
 }
 
@@ -185,7 +185,9 @@ Value folder_name(const Call& call) {
 Value pathexpand(const Call& call) {
   const std::optional<std::string> home = environment("HOME");
   const std::string& path = call.text(0);
-  return home && (path == "~" || path.starts_with("~/")) ? *home + path.substr(1) : path;
+  if (path != "~" && !path.starts_with("~/")) return path;
+  if (call.context.folder.empty()) fail(kNoLocalFiles);
+  return home ? *home + path.substr(1) : path;
 }
 
 }  // namespace

@@ -83,7 +83,8 @@ class SettingsReader {
 
   // The two that come with Cluster Toolkit need not be at hand: their names stand for what sets them apart.
   std::string template_text(const Setting& file) const {
-    if (std::error_code unreadable; fs::is_regular_file(draft_.deployment.folder / file.text(), unreadable)) {
+    const fs::path& folder = draft_.deployment.folder;
+    if (std::error_code unreadable; !folder.empty() && fs::is_regular_file(folder / file.text(), unreadable)) {
       return draft_.deployment.read_file(file).value_or("");
     }
     if (file.text().ends_with("/etc/long-prolog-slurm.conf.tpl")) {

@@ -34,6 +34,7 @@ Startup stage_folder(const fs::path& folder, const std::string& destination, con
 Startup read_source(const Setting& source, Runner::Type type, const std::string& destination, const Draft& draft) {
   const fs::path file = draft.deployment.folder / source.text();
   try {
+    if (draft.deployment.folder.empty()) throw Error(ErrorKind::kInvalid, kNoLocalFiles);
     if (type == Runner::DATA && fs::is_directory(file)) return stage_folder(file, destination, source);
     // Gcluster checks only the folder that is staged, and a rehearsal can do without a file that nothing runs.
     const fs::path folder = file.parent_path();
