@@ -7,6 +7,7 @@ from cloud import ZONE, open_cloud
 from cloud.audits import GCE, await_instances, check_no_duplicates, check_no_secret_was_sent, director_stopped
 from cloud.iap import PROXY
 from cloud.networks import admits
+from harness.console_client import Page
 from harness.paths import EXAMPLES
 
 pytestmark = pytest.mark.long
@@ -78,6 +79,11 @@ def test_without_public_addresses_ssh_goes_through_iap(cloud, cluster):
     assert done.stdout.strip() == cluster.machine("base-1")
     assert cloud.calls_of("iap.tunnel")
     assert not any("accessConfigs" in json.dumps(instance.body) for instance in cloud.instances().values())
+
+
+def test_the_consoles_terminal_goes_the_same_way(cloud, cluster):
+    with Page.of_owner(cluster.workspace, make_socket=cloud.site.socket).terminal(NAME) as shell:
+        assert shell.output("hostname") == cluster.machine("login-001")
 
 
 def test_the_firewall_admits_the_cluster_and_iap_alone(cloud, cluster):

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 import yaml
+from harness.console_client import Page
 from harness.hosts import changes, gpu_listing, start_machines, with_gpus
 from harness.machines import ADMIN, Login, Site
 from harness.paths import EXAMPLES
@@ -40,7 +41,7 @@ def lab():
             "accounting": {"qos": [{"name": "small", "maxTresPerUser": "gres/gpu=1", "flags": ["DenyOnLimit"]}]},
             "users": [{"name": "ada", "qos": ["small"]}, {"name": "grace", "sshKeys": [site.public_key]}],
         }
-        yield SimpleNamespace(machines=machines, before=before, spec=spec, workspace=workspace,
+        yield SimpleNamespace(machines=machines, before=before, spec=spec, workspace=workspace, site=site,
                               cluster=workspace.deploy(spec))
 
 
@@ -70,6 +71,11 @@ def test_jobs_run_across_the_hosts_in_one_home(lab):
     assert lab.machines["head"].output("cd ~tester && echo ran-on-*") == "ran-on-node1 ran-on-node2 ran-on-node3"
     assert lab.cluster.output("hostname") == "head"
     assert lab.cluster.output("hostname", node="node2") == "node2"
+
+
+def test_the_consoles_terminal_reaches_a_host(lab):
+    with Page.of_owner(lab.workspace, make_socket=lab.site.socket).terminal(lab.cluster.name, node="node2") as shell:
+        assert shell.output("hostname") == "node2"
 
 
 def test_gpus_are_known_by_minor_number_and_type(lab):

@@ -43,6 +43,7 @@ def requests(server, lab, routes):
         "clusters": "lab",
         "nodes": "lab-cpu-0",
         "operations": operation,
+        "templates": "starter",
         "tokens": server.workspace.query("token", "create", "bystander", "--role", "viewer")["id"],
     }
     return [(method, re.sub(r"(\w+)/{\w+}", lambda m: f"{m[1]}/{members[m[1]]}", path)) for method, path in routes]
@@ -79,7 +80,7 @@ def test_no_route_answers_without_a_valid_token(server, requests):
     before = everything_stored(server)
 
     for token in [None, "made-up", cut_short, revoked]:
-        for method, path in [*requests, ("GET", "/"), ("GET", "/no/such/route")]:
+        for method, path in [*requests, ("GET", "/no/such/route")]:
             server.api(token).send(method, path, None if method == "GET" else {}).refused("UNAUTHENTICATED")
 
     assert everything_stored(server) == before
@@ -91,7 +92,8 @@ def test_viewer_changes_nothing_and_opens_no_shell_on_any_route(server, requests
 
     answers = statuses(viewer, requests)
 
-    closed = {(method, path) for method, path in requests if method != "GET" or "ssh" in path or path in ADMINS_READ}
+    shells = {(method, path) for method, path in requests if "ssh" in path or "terminal" in path}
+    closed = shells | {(method, path) for method, path in requests if method != "GET" or path in ADMINS_READ}
     assert {request for request, status in answers.items() if status == 403} == closed
     # `why` needs a subject.
     assert {path for (_, path), status in answers.items() if status not in (200, 403)} == {

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import pytest
 from harness.google import Location, google_cluster
 from harness.network import OutsideNetwork
-from harness.server import Server
+from harness.server import Server, make_certificate
 from harness.specs import cluster_spec, node_set
 from harness.waiting import PATIENCE, wait_until_equal
 from harness.workspace import Workspace
@@ -38,15 +38,6 @@ def error_code_on(connection):
     response.begin()
     assert json.load(response)["error"]["code"] == response.status
     return response.status
-
-
-def make_certificate(workspace, name, address):
-    """Self-signed, so it is its own authority. Returns the flags that serve with it."""
-    workspace.run(
-        *"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=director".split(),
-        *["-addext", f"subjectAltName=IP:{address}", "-keyout", f"{name}.key", "-out", f"{name}.crt"],
-    )
-    return ["--tls-cert", f"{name}.crt", "--tls-key", f"{name}.key"]
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/json.h"
 #include "formats/cluster_file.h"
 #include "formats/gcloud/templates.h"
 #include "formats/print.h"
@@ -133,7 +134,7 @@ Draft draft_of(const DraftRequest& request) {
   Draft draft;
   ClusterFile file;
   try {
-    read_cluster_text(request.has_text() ? request.text() : print_json(request.cluster()), overrides, file);
+    read_cluster_text(request.has_text() ? request.text() : to_json(request.cluster()), overrides, file);
     add_advice(draft, file);
   } catch (const FaultyFile& faulty) {
     for (const auto& [fault, line] : faulty.entries()) add_fault(draft, fault, line);
@@ -142,7 +143,11 @@ Draft draft_of(const DraftRequest& request) {
     add_plain_fault(draft, error.what());
   }
   if (!request.has_text()) {
-    for (Draft::Fault& fault : *draft.mutable_faults()) fault.clear_line();
+    // Its keys came in no order.
+    auto& faults = *draft.mutable_faults();
+    for (Draft::Fault& fault : faults) fault.clear_line();
+    std::stable_sort(faults.pointer_begin(), faults.pointer_end(),
+                     [](const Draft::Fault* a, const Draft::Fault* b) { return a->path() < b->path(); });
   }
   if (file.spec.ByteSizeLong() == 0) return draft;
   *draft.mutable_cluster() = std::move(file.spec);

@@ -9,6 +9,15 @@ from .api import Api
 from .waiting import PATIENCE, wait_for
 
 
+def make_certificate(workspace, name, address):
+    """Self-signed, so it is its own authority. Returns the flags that serve with it."""
+    workspace.run(
+        *"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=director".split(),
+        *["-addext", f"subjectAltName=IP:{address}", "-keyout", f"{name}.key", "-out", f"{name}.crt"],
+    )
+    return ["--tls-cert", f"{name}.crt", "--tls-key", f"{name}.key"]
+
+
 class Server:
     """Listens on a free port once it is made. Leaving the `with` block ends it."""
 
