@@ -7,6 +7,8 @@
 #include "api/console/sessions.h"
 #include "api/google/body_cache.h"
 #include "api/home.h"
+#include "api/monitoring/scraper.h"
+#include "api/monitoring/webhooks.h"
 #include "director/deployer.h"
 #include "director/inspector.h"
 #include "director/schema.h"
@@ -30,6 +32,8 @@ struct Backend {
   Tokens tokens{database};
   Audit audit{database};
   BodyCache bodies;
+  Scraper scraper{site};
+  Webhooks webhooks{database, store, site};
   Sessions sessions{tokens};
   OwnListener own_listener{*this};
 };

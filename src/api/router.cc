@@ -193,6 +193,8 @@ const std::vector<Route>& all_routes() {
     add_session_routes(routes);
     add_terminal_routes(routes);
     add_draft_routes(routes);
+    add_figure_routes(routes);
+    add_webhook_routes(routes);
     add_google_routes(routes);
     return routes;
   }();

@@ -50,6 +50,13 @@ std::vector<Strings> node_set_rows(const rpc::Usage& usage) {
   return rows;
 }
 
+std::string goodput_text(const rpc::Goodput& goodput) {
+  if (goodput.interrupted_runs() == 0) return "Goodput 100%: no fault ended a run that had GPUs.";
+  return fmt::format("Goodput {:.1f}%: faults ended {}, and wasted {} of {} GPU hours.", 100 * goodput.share(),
+                     counted(goodput.interrupted_runs(), "run"), figure(goodput.wasted_gpu_hours()),
+                     figure(goodput.gpu_hours()));
+}
+
 }  // namespace
 
 int usage(const Options& options) {
@@ -66,6 +73,7 @@ int usage(const Options& options) {
   for (const auto& rows : {account_rows(usage), budget_rows(usage), node_set_rows(usage)}) {
     if (rows.size() > 1) fmt::print("\n{}", table(rows));
   }
+  if (usage.has_goodput()) fmt::print("\n{}\n", goodput_text(usage.goodput()));
   return 0;
 }
 

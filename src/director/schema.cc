@@ -38,8 +38,15 @@ constexpr const char* kScopesAndAccess = R"(
   CREATE INDEX audit_by_outcome ON audit (refused, sequence);
 )";
 
+constexpr const char* kWebhooks = R"(
+  CREATE TABLE webhooks (name TEXT PRIMARY KEY, record TEXT NOT NULL) STRICT;
+  CREATE TABLE webhook_cursors (
+    webhook TEXT NOT NULL REFERENCES webhooks ON DELETE CASCADE, cluster_uid TEXT NOT NULL,
+    operations INTEGER NOT NULL, steward INTEGER NOT NULL, PRIMARY KEY (webhook, cluster_uid)) STRICT;
+)";
+
 }  // namespace
 
-Strings migrations() { return {kClustersAndOperations, kScopesAndAccess}; }
+Strings migrations() { return {kClustersAndOperations, kScopesAndAccess, kWebhooks}; }
 
 }  // namespace hostler::director

@@ -1,6 +1,7 @@
 #include "steward/status_board.h"
 
 #include "base/crypto.h"
+#include "base/error.h"
 
 namespace hostler::steward {
 
@@ -22,6 +23,12 @@ std::shared_ptr<const StatusBoard::Posting> StatusBoard::next(const std::string&
   std::unique_lock lock(mutex_);
   posted_.wait_for(lock, limit, [&] { return latest_->status.version() != known_version; });
   return latest_;
+}
+
+void StatusBoard::require_slurm() {
+  std::unique_lock lock(mutex_);
+  if (!posted_.wait_for(lock, 3s, [this] { return latest_->status.slurm_ready(); }))
+    throw Error(ErrorKind::kFailed, "Slurm is not running");
 }
 
 }  // namespace hostler::steward

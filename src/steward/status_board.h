@@ -31,6 +31,8 @@ class StatusBoard {
             std::shared_ptr<const OrderBook> book);
   // The first posting of another version or, after the limit, the latest. Before the first, an empty one.
   std::shared_ptr<const Posting> next(const std::string& known_version, Duration limit);
+  // Waits a moment for Slurm to be ready, and throws if it is not.
+  void require_slurm();
 
  private:
   std::mutex mutex_;

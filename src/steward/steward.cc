@@ -14,6 +14,7 @@
 #include "slurm/jobs.h"
 #include "slurm/trial.h"
 #include "steward/credentials.h"
+#include "steward/figures/service.h"
 #include "steward/hooks.h"
 #include "steward/loop.h"
 #include "steward/node_logs.h"
@@ -66,7 +67,7 @@ class DirectorService : public rpc::Steward::Service {
 
   Status ListJobs(ServerContext*, const Empty*, rpc::JobList* reply) override {
     return answer([&] {
-      require_slurm();
+      board_.require_slurm();
       *reply = slurm::read_jobs();
     });
   }
@@ -95,7 +96,7 @@ class DirectorService : public rpc::Steward::Service {
 
   Status GetUsage(ServerContext*, const rpc::UsageRequest* request, rpc::Usage* reply) override {
     return answer([&] {
-      require_slurm();
+      board_.require_slurm();
       *reply = loop_.accountant().usage(*request);
     });
   }
@@ -120,12 +121,6 @@ class DirectorService : public rpc::Steward::Service {
     });
     if (!prepared) throw Error(ErrorKind::kFailed, "the controller is not running Slurm");
     slurm::try_settings(cluster, slurm::with_preferred_auth(slurm::probe_installation(), cluster.prefer_slurm_auth()));
-  }
-
-  void require_slurm() const {
-    if (!poll_until(3s, [this] { return board_.next({}, 0ms)->status.slurm_ready(); })) {
-      throw Error(ErrorKind::kFailed, "Slurm is not running");
-    }
   }
 
   Loop& loop_;
@@ -172,7 +167,8 @@ void run_steward() {
   }
   DirectorService director_service(loop, board, state, hub, *fleet);
   const auto settings = machine_settings();
-  std::vector<grpc::Service*> services{&director_service};
+  const auto figures_service = make_figures_service(state, board, loop.counters());
+  std::vector<grpc::Service*> services{&director_service, figures_service.get()};
   const auto director_server =
       settings ? serve_link(settings->link_user(), services) : serve_unix(layout::kStewardSocket, services);
   std::thread([&] { serve_hooks(board, doorbell); }).detach();

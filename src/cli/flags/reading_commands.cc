@@ -54,6 +54,15 @@ void add_reading_commands(const Flags& program) {
   explain.required_text("JOB-OR-NODE", options.subject, "", "A job's id or a node's name");
   add_format(explain);
 
+  const Flags queue = add_cluster_command(program, "jobs", jobs, "List running, waiting and past jobs",
+                                          "Example:  hostler jobs hello --phase past --since 7d");
+  queue.text("--phase", options.jobs.phases, "LIST", "Any of running, waiting and past (default: all)");
+  queue.text("--user", options.user, "NAME", "Only this user's");
+  queue.text("--account", options.jobs.account, "NAME", "Only this account's");
+  queue.text("--since", options.since, "TIME", "How far back past jobs go, in whole hours (default 1d)");
+  queue.number("--limit", options.limit, "At most so many (default 100)");
+  add_format(queue);
+
   const Flags costs =
       add_cluster_command(program, "usage", usage, "Show hours and money by account and user, and idle nodes' cost",
                           "A time is a date, an RFC 3339 time, or an age such as 7d.\n\n"

@@ -60,12 +60,40 @@ void add_token(const Flags& program) {
   add_format(end);
 }
 
+void add_webhook_commands(const Flags& program) {
+  Options& options = program.options();
+  const Flags hooks = program.command("webhook", nullptr, "Send clusters' events to a chat tool or another receiver",
+                                      "On a team's director, these need an admin of all projects.");
+  const Flags make = hooks.command("add", add_webhook, "Add a webhook, and print the key of its signatures once",
+                                   "Example:  hostler webhook add chat - --warnings-only < url.txt");
+  make.required_text("NAME", options.subject, "", "What to call it");
+  make.required_text("URL", options.webhook.url, "", "Where to post, or - to read that from standard input");
+  make.text("--cluster", options.cluster, "NAME", "For this cluster alone (default: all)");
+  make.text("--project", options.overrides.project, "ID", "For this project's clusters alone");
+  make.toggle("--warnings-only", options.webhook.warnings_only, "Leave out events that are no warnings");
+  make.toggle("--text-only", options.webhook.text_only, "Send no key but `text`, for a receiver that refuses others");
+  add_format(make);
+
+  add_format(
+      hooks.command("list", list_webhooks, "List the webhooks, and how sending goes", "URLs' paths are not shown."));
+
+  const Flags end =
+      hooks.command("remove", remove_webhook, "Remove a webhook", "Events that wait for it are not sent.");
+  const Flags trial =
+      hooks.command("test", test_webhook, "Send a test message", "Exits 1 unless the receiver takes it.");
+  for (const Flags& command : {end, trial}) {
+    command.required_text("NAME", options.subject, "", "The webhook");
+    add_format(command);
+  }
+}
+
 }  // namespace
 
 void add_team_commands(const Flags& program) {
   add_console(program);
   add_serve(program);
   add_token(program);
+  add_webhook_commands(program);
   const Flags log = program.command("audit", audit, "Show who changed what, opened a shell or was refused",
                                     "Example:  hostler audit --limit 20");
   log.number("--limit", program.options().limit, "The newest so many (default 100)");

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "steward/accounting/goodput.h"
 
 namespace hostler::steward {
 namespace {
@@ -74,7 +75,10 @@ rpc::Usage Accountant::usage(const rpc::UsageRequest& request) {
   for (const auto& [id, list] : rates) window.since = std::min(window.since, list.front().since);
   if (request.has_until()) window.until = std::min(window.until, request.until().seconds());
   window.since = std::min(request.has_since() ? request.since().seconds() : window.since, window.until);
-  rpc::Usage usage = summarise_usage(slurm::read_job_records(window.since, window.until), *cluster, rates, window);
+  const std::vector<slurm::JobRecord> runs = slurm::read_job_records(window.since, window.until);
+  rpc::Usage usage = summarise_usage(runs, *cluster, rates, window);
+  if (const auto goodput = goodput_of(runs, read_faults(state_.database(), window), window))
+    *usage.mutable_goodput() = *goodput;
   usage.mutable_budgets()->Assign(budgets.begin(), budgets.end());
   return usage;
 }
