@@ -18,6 +18,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/machine_layout.h"
+#include "base/simulated_host.h"
 
 namespace hostler::agent {
 namespace {
@@ -51,7 +52,15 @@ class Agent {
     std::thread([this] { link_.listen(); }).detach();
     if (const auto settings = machine_settings();
         settings && settings->computes() && !settings->metadata_host().empty()) {
-      std::thread([this, settings] { meet_preemption(*settings); }).detach();
+      std::thread([this, settings] {
+        await_preemption(settings->metadata_host());
+        meet_preemption(settings->name());
+      }).detach();
+    } else if (fs::exists(fs::path(layout::kSimulatedHost) / simulated_host::kBell)) {
+      std::thread([this, name = std::string(trim(read_file("/proc/sys/kernel/hostname")))] {
+        await_simulated_preemption(layout::kSimulatedHost);
+        meet_preemption(name);
+      }).detach();
     }
     while (true) {
       rpc::AgentReport report;
@@ -80,9 +89,8 @@ class Agent {
     return daemons;
   }
 
-  void meet_preemption(const rpc::MachineSettings& settings) {
-    await_preemption(settings.metadata_host());
-    evict_jobs(settings.name(), [this](const Strings& requeued) {
+  void meet_preemption(const std::string& node) {
+    evict_jobs(node, [this](const Strings& requeued) {
       const std::scoped_lock lock(mutex_);
       notice_.set_preempted(true);
       notice_.mutable_requeued_jobs()->Assign(requeued.begin(), requeued.end());

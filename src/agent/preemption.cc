@@ -1,10 +1,14 @@
 #include "agent/preemption.h"
 
+#include <fcntl.h>
+#include <poll.h>
+
 #include <thread>
 
 #include "base/error.h"
 #include "base/log.h"
 #include "base/process.h"
+#include "base/simulated_host.h"
 #include "net/endpoint.h"
 #include "net/http.h"
 
@@ -46,6 +50,16 @@ void await_preemption(const std::string& metadata_host) {
       if (!std::exchange(failing, true)) log("cannot watch for preemption: {}", error.what());
     }
     std::this_thread::sleep_until(began + 1s);
+  }
+}
+
+void await_simulated_preemption(const fs::path& host_folder) {
+  while (true) {
+    // Opened first, so that a notice between the look and the wait ends the wait.
+    const Fd bell = open_file(host_folder / simulated_host::kBell, O_RDONLY | O_NONBLOCK);
+    if (fs::exists(host_folder / simulated_host::kPreempted)) return;
+    pollfd watched{.fd = bell.get(), .events = POLLIN};
+    poll(&watched, 1, -1);
   }
 }
 

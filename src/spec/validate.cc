@@ -13,6 +13,7 @@
 #include "spec/logins.h"
 #include "spec/machine_types.h"
 #include "spec/names.h"
+#include "spec/places.h"
 #include "spec/settings.h"
 
 namespace hostler {
@@ -233,6 +234,7 @@ Faults validate(const model::Cluster& spec) {
   check_job_scripts(slurm_path("taskPrologBashScripts"), slurm.task_prolog_bash_scripts(), check);
   check_job_scripts(slurm_path("taskEpilogBashScripts"), slurm.task_epilog_bash_scripts(), check);
   check_beta_fields(spec, check);
+  check_places(spec, check);
   Faults faults = check.take_faults();
   if (is_for_gce(spec)) add_cloud_faults(spec, faults);
   return faults;

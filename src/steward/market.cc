@@ -9,6 +9,13 @@
 
 namespace hostler::steward {
 
+resolved::Offer plain_offer(const resolved::MachineGroup& group) {
+  resolved::Offer offer;
+  offer.set_provisioning_model(group.provisioning_model());
+  offer.set_zone(group.zone());
+  return offer;
+}
+
 int offer_rest_seconds(int refusals, ErrorKind kind) {
   constexpr int kLongest = 300;
   // Machines come free by themselves; a quota seldom does.
@@ -54,7 +61,12 @@ std::optional<Choice> Market::choose(const resolved::MachineGroup& group, const 
 }
 
 std::optional<Scarcity> Market::scarcity(const resolved::MachineGroup& group, int64_t now) const {
-  if (group.offers().empty()) return std::nullopt;
+  if (group.offers().empty()) {
+    if (shortages_.empty()) return std::nullopt;
+    const Key key{group.id(), offer_name(plain_offer(group))};
+    if (!rests(key, now)) return std::nullopt;
+    return Scarcity{shortages_.at(key).cause, shortages_.at(key).retry_time};
+  }
   Scarcity scarcity;
   Strings obstacles;
   for (const resolved::Offer& offer : group.offers()) {

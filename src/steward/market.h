@@ -25,6 +25,9 @@ struct Choice {
   std::string fallback;
 };
 
+// What stands for the offer of a group that has none, once the provider has refused it a machine.
+resolved::Offer plain_offer(const resolved::MachineGroup& group);
+
 // How long an offer rests after so many refusals in a row.
 int offer_rest_seconds(int refusals, ErrorKind kind);
 

@@ -68,6 +68,7 @@ class NodeKeeper {
   bool choose_offer(const NodeView& node);
   void take_in(const Finished& finished, const OrderBook& book);
   void arrive(const std::string& name, const std::string& group);
+  void note_room(const std::string& name, const std::string& group, const resolved::Offer& offer);
   void refuse(const std::string& name, const std::string& group, const Error& error);
   void disown(const std::string& name);
   void send_requests();

@@ -26,7 +26,7 @@ std::vector<std::vector<Item>> in_batches(std::vector<Item> items, size_t size) 
 
 // An offer that cannot be used, such as a reservation that has ended, must not stand in the way of the next.
 bool is_refusal(const Error& error, const rpc::MachineRecord& record, const std::string& group, const OrderBook& book) {
-  if (error.kind() == ErrorKind::kNoCapacity || error.kind() == ErrorKind::kQuota) return record.has_offer();
+  if (error.kind() == ErrorKind::kNoCapacity || error.kind() == ErrorKind::kQuota) return true;
   const auto set = std::ranges::find(book.cluster().node_sets(), group, &resolved::MachineGroup::id);
   return !record.offer().reservation().empty() && set != book.cluster().node_sets().end() && !set->offers().empty() &&
          offer_name(*set->offers().rbegin()) != offer_name(record.offer());
@@ -118,18 +118,24 @@ void NodeKeeper::take_in(const Finished& finished, const OrderBook& book) {
   busy_.erase(name);
   passing_faults_.erase(name);
   if (error) counters_.count_provider_error(group, error->kind());
+  const auto set = std::ranges::find(book.cluster().node_sets(), group, &resolved::MachineGroup::id);
+  const resolved::Offer offer =
+      known.has_offer() || set == book.cluster().node_sets().end() ? known.offer() : plain_offer(*set);
   if (!error) {
     if (group.empty() && known.has_offer()) {
       market_.note_freed(known.offer());
       change(name).clear_offer();
     } else if (known.asking() && known.offer().provisioning_model() != resolved::FLEX_START) {
       arrive(name, group);
+    } else if (!known.has_offer()) {
+      note_room(name, group, offer);
     }
   } else if (error->kind() == ErrorKind::kTransient || known.identity().empty()) {
     // After a passing fault, what is then observed says whether the request took effect.
     log("{}: {}", name, error->what());
     if (known.asking()) passing_faults_[name] = as_reason(error->what(), "");
   } else if (is_refusal(*error, known, group, book)) {
+    *change(name).mutable_offer() = offer;
     refuse(name, group, *error);
   } else {
     fail(name, fmt::format("its machine could not be made: {}", error->what()), "");
@@ -141,9 +147,12 @@ void NodeKeeper::arrive(const std::string& name, const std::string& group) {
   record.clear_asking();
   record.set_start_time(unix_seconds());
   passing_faults_.erase(name);
-  if (market_.note_made(group, record.offer(), name, unix_seconds())) {
-    gather_event(make_event(group, offer_name(record.offer()) + " has room again"));
-  }
+  note_room(name, group, record.offer());
+}
+
+void NodeKeeper::note_room(const std::string& name, const std::string& group, const resolved::Offer& offer) {
+  if (market_.note_made(group, offer, name, unix_seconds()))
+    gather_event(make_event(group, offer_name(offer) + " has room again"));
 }
 
 void NodeKeeper::refuse(const std::string& name, const std::string& group, const Error& error) {

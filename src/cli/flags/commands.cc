@@ -6,6 +6,7 @@ void add_commands(const Flags& program) {
   add_file_commands(program);
   add_gcloud_commands(program);
   add_reading_commands(program);
+  add_place_commands(program);
   add_access_commands(program);
   add_delete_command(program);
   add_team_commands(program);

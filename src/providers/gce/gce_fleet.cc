@@ -17,6 +17,7 @@ namespace {
 
 // The steward asks again as soon as it hears of a failure.
 constexpr Duration kPauseAfterFault = 2s;
+constexpr Duration kWaitForRefusal = 5s;
 
 std::string link_public_key(const fs::path& key_file) {
   const fs::path public_file = key_file.string() + ".pub";
@@ -131,7 +132,34 @@ class GceFleet : public Fleet {
     }
   }
 
+  void reboot_machine(const std::string& name) override {
+    pool().client().change({.path = own_instance(name) + "/reset"});
+  }
+
+  // The operation lasts until the instance runs on another host, so only a refusal is waited for.
+  void report_faulty(const std::string& name, const std::string& behavior, const std::string& description) override {
+    const Json reason{{"behavior", behavior.empty() ? "BEHAVIOR_UNSPECIFIED" : behavior},
+                      {"description", if_set(description)}};
+    Client& client = pool().client();
+    Json operation =
+        client.start({.path = own_instance(name) + "/reportHostAsFaulty",
+                      .body = {{"disruptionSchedule", "IMMEDIATE"}, {"faultReasons", Json::list_of(reason)}}});
+    poll_until(kWaitForRefusal, [&] {
+      if (!is_done(operation)) operation = client.get(Api::kCompute, operation["selfLink"].text());
+      return is_done(operation);
+    });
+    if (const auto error = is_done(operation) ? error_of_operation(operation) : std::nullopt) throw Error(*error);
+  }
+
  private:
+  // Only what the roster has is known to bear the cluster's mark.
+  std::string own_instance(const std::string& name) {
+    polled_pool().settle_doubts({name});
+    const std::optional<Instance> instance = pool().roster().find(name);
+    if (!instance || instance->zone.empty()) throw Error(ErrorKind::kNotFound, name + " has no instance");
+    return pool().path_of(*instance);
+  }
+
   static void throw_first(const Failures& failures) {
     if (!failures.empty()) throw Error(failures.begin()->second);
   }

@@ -48,7 +48,8 @@ std::string NodePool::path_of(const Instance& instance) const {
 std::vector<Instance> NodePool::list_instances() {
   // An instance's metadata alone is some kilobytes.
   constexpr const char* kFields =
-      "nextPageToken,items/*/instances(name,id,zone,status,labels,resourcePolicies,networkInterfaces/networkIP)";
+      "nextPageToken,items/*/instances(name,id,zone,status,labels,resourcePolicies,networkInterfaces/networkIP,"
+      "scheduling/onHostMaintenance,resourceStatus(physicalHost,physicalHostTopology,upcomingMaintenance))";
   std::vector<Instance> listed;
   Query query{{"filter", mark_.filter()}, {"maxResults", "500"}, {"fields", kFields}, {"returnPartialSuccess", "true"}};
   do {
@@ -119,6 +120,9 @@ std::vector<rpc::Machine> NodePool::machines() const {
     machine.set_running(instance.runs());
     machine.set_queued(instance.status == "PENDING");
     machine.set_address(instance.address);
+    if (instance.place.ByteSizeLong() > 0) *machine.mutable_place() = instance.place;
+    machine.set_maintenance_start(instance.maintenance_start);
+    machine.set_maintenance_end(instance.maintenance_end);
     if (!machine.running() && !machine.queued()) machine.set_message(instance.status);
   }
   std::vector<rpc::Machine> all;

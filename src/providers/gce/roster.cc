@@ -1,16 +1,44 @@
 #include "providers/gce/roster.h"
 
+#include <google/protobuf/util/time_util.h>
+
 #include "spec/names.h"
 
 namespace hostler::gce {
+namespace {
+
+resolved::Place place_in(const Json& status) {
+  const Json& topology = status["physicalHostTopology"];
+  Strings parts{topology["block"].text(), topology["subblock"].text(), topology["host"].text()};
+  if (const Strings path = split_nonempty(status["physicalHost"].text(), '/'); parts[0].empty() && path.size() == 3)
+    parts = path;
+  resolved::Place place;
+  place.set_block(printable(parts[0]));
+  place.set_sub_block(printable(parts[1]));
+  place.set_host(printable(parts[2]));
+  return place;
+}
+
+int64_t seconds_in(const Json& text) {
+  google::protobuf::Timestamp time;
+  return google::protobuf::util::TimeUtil::FromString(text.text(), &time) ? time.seconds() : 0;
+}
+
+}  // namespace
 
 Instance Instance::of(const Json& resource) {
+  const Json& maintenance = resource["resourceStatus"]["upcomingMaintenance"];
+  // One that is migrated while it runs loses no job.
+  const bool stops = resource["scheduling"]["onHostMaintenance"].text() != "MIGRATE";
   return {.name = resource["name"].text(),
           .zone = std::string(last_name(resource["zone"].text())),
           .id = resource["id"].text(),
           .status = resource["status"].text(),
           .address = resource["networkInterfaces"].item(0)["networkIP"].text(),
-          .policy = std::string(last_name(resource["resourcePolicies"].item(0).text()))};
+          .policy = std::string(last_name(resource["resourcePolicies"].item(0).text())),
+          .place = place_in(resource["resourceStatus"]),
+          .maintenance_start = stops ? seconds_in(maintenance["windowStartTime"]) : 0,
+          .maintenance_end = stops ? seconds_in(maintenance["windowEndTime"]) : 0};
 }
 
 void Roster::expect(const std::string& name) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "proto/resolved.pb.h"
 #include "providers/gce/json.h"
 
 namespace hostler::gce {
@@ -21,6 +22,11 @@ struct Instance {
   std::string address;
   // Its placement policy's name.
   std::string policy;
+  // Compute Engine tells it of some running instances.
+  resolved::Place place;
+  // In Unix seconds; 0 for none.
+  int64_t maintenance_start = 0;
+  int64_t maintenance_end = 0;
 
   static Instance of(const Json& resource);
   bool runs() const { return status == "RUNNING" || status == "STAGING" || status == "PROVISIONING"; }

@@ -18,6 +18,9 @@ struct ClusterFolder {
   fs::path settings() const { return root / "holder.json"; }
   // The real GPUs' devices, one a line, that machines of the type host get.
   fs::path gpu_devices() const { return root / "gpu-devices"; }
+  // The simulated physical hosts: their layout, from the director, and what the holder keeps of them.
+  fs::path layout() const { return root / "layout.json"; }
+  fs::path data_centre() const { return root / "data-centre"; }
   fs::path log() const { return root / "holder.log"; }
   fs::path holder_lock() const { return root / "holder.lock"; }
   // Held by the launcher, and by slirp4netns after it.

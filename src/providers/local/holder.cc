@@ -1,10 +1,13 @@
 #include "providers/local/holder.h"
 
+#include <thread>
+
 #include "base/error.h"
 #include "base/process.h"
 #include "net/endpoint.h"
 #include "net/rpc.h"
 #include "proto/holder.grpc.pb.h"
+#include "providers/local/drills.h"
 #include "providers/local/sandboxes.h"
 
 namespace hostler::local {
@@ -32,8 +35,28 @@ class HolderService : public rpc::Holder::Service {
     return answer([&] { reply->set_text(sandboxes_.read_console(request->name())); });
   }
 
+  grpc::Status RebootMachine(grpc::ServerContext*, const rpc::MachineName* request, Empty*) override {
+    return answer([&] { sandboxes_.reboot_machine(request->name()); });
+  }
+
+  grpc::Status ForeseePlaces(grpc::ServerContext*, const rpc::MachineNames* request, rpc::Places* reply) override {
+    return answer([&] {
+      const auto places = sandboxes_.foresee_places({request->names().begin(), request->names().end()});
+      reply->mutable_by_machine()->insert(places.begin(), places.end());
+    });
+  }
+
+  grpc::Status RunDrill(grpc::ServerContext*, const rpc::DrillOrder* request, rpc::DrillReply* reply) override {
+    return answer([&] { *reply = drills_.run(*request, unix_seconds()); });
+  }
+
+  Drills& drills() { return drills_; }
+
  private:
   Sandboxes sandboxes_;
+  Drills drills_{sandboxes_.data_centre(),
+                 {[this](const std::string& name) { return sandboxes_.runs(name); },
+                  [this](const std::string& name) { sandboxes_.cut_power(name); }}};
 };
 
 // The request is "MACHINE PORT". The reply is a line with the error, or an empty line and the connection.
@@ -60,6 +83,7 @@ void run_holder() {
     const Fd dial_listener = listen_unix(holder_view().dial_socket(), 0666);
     HolderService service;
     const auto server = serve_unix(holder_view().fleet_socket(), {&service});
+    std::thread([&] { service.drills().keep_time(); }).detach();
     serve_connections(dial_listener, dial);
   });
 }

@@ -36,4 +36,17 @@ std::string HolderClient::read_console(const std::string& name) {
   return ask(socket_, &Stub::ReadConsole, named(name)).text();
 }
 
+void HolderClient::reboot_machine(const std::string& name) { ask(socket_, &Stub::RebootMachine, named(name)); }
+
+std::map<std::string, resolved::Place> HolderClient::foresee_places(const Strings& nodes) {
+  rpc::MachineNames request;
+  request.mutable_names()->Assign(nodes.begin(), nodes.end());
+  const rpc::Places places = ask(socket_, &Stub::ForeseePlaces, request);
+  return {places.by_machine().begin(), places.by_machine().end()};
+}
+
+rpc::DrillReply HolderClient::run_drill(const rpc::DrillOrder& order) const {
+  return ask(socket_, &Stub::RunDrill, order);
+}
+
 }  // namespace hostler::local

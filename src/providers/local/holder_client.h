@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proto/holder.pb.h"
 #include "providers/provider.h"
 
 namespace hostler::local {
@@ -13,6 +14,10 @@ class HolderClient : public Fleet {
   void delete_machine(const std::string& name) override;
   std::vector<rpc::Machine> list_machines() override;
   std::string read_console(const std::string& name) override;
+  void reboot_machine(const std::string& name) override;
+  std::map<std::string, resolved::Place> foresee_places(const Strings& nodes) override;
+
+  rpc::DrillReply run_drill(const rpc::DrillOrder& order) const;
 
  private:
   fs::path socket_;

@@ -16,6 +16,7 @@
 #include "providers/local/id_map.h"
 #include "providers/local/image.h"
 #include "spec/machines.h"
+#include "spec/places.h"
 
 namespace hostler::local {
 
@@ -79,6 +80,7 @@ void LocalProvider::create_network() {
   *settings.mutable_host_mounts() = cluster_.host_mounts();
   settings.set_internet(cluster_.internet());
   settings.set_image(cluster_.image());
+  if (!fs::exists(folder_.layout())) write_file(folder_.layout(), to_json(data_centre_layout(cluster_)));
   const std::string devices = join(gpu_devices(cluster_), "\n");
   if (read_file_if_present(folder_.gpu_devices()).value_or("") != devices) write_file(folder_.gpu_devices(), devices);
   if (const std::string json = to_json(settings); read_file_if_present(folder_.settings()) != json) {

@@ -113,7 +113,7 @@ void add_gpus(const resolved::Shape& shape, std::vector<Bind>& binds) {
   }
 }
 
-std::vector<Bind> binds_for(const Sandbox& sandbox, const rpc::MachineRequest& request,
+std::vector<Bind> binds_for(const Sandbox& sandbox, const rpc::MachineRequest& request, const fs::path& host_folder,
                             const rpc::HolderSettings& settings) {
   const ClusterFolder cluster = holder_view();
   std::vector<Bind> binds;
@@ -122,6 +122,7 @@ std::vector<Bind> binds_for(const Sandbox& sandbox, const rpc::MachineRequest& r
     binds.push_back({scratch("sudo"), kHostSudo, true});
   }
   binds.push_back({cluster.program(), layout::kProgram, true});
+  binds.push_back({host_folder, layout::kSimulatedHost, true});
   add_gpus(request.shape(), binds);
   for (const resolved::Mount& mount : request.mounts()) binds.push_back(storage_bind(sandbox, mount, settings));
   if (request.name() == settings.controller()) {
@@ -152,7 +153,7 @@ void require_room(const resolved::Offer& offer) {
               fmt::format("{} of {} in use", in_use, counted(offer.reserved_count(), "machine")));
 }
 
-void start(const Sandbox& sandbox, const rpc::MachineRequest& request) {
+void start(const Sandbox& sandbox, const rpc::MachineRequest& request, const fs::path& host_folder) {
   const rpc::HolderSettings settings = read_settings();
   const fs::path root = sandbox.bundle / "root";
   const std::string base = scratch("base");
@@ -170,7 +171,7 @@ void start(const Sandbox& sandbox, const rpc::MachineRequest& request) {
              runc_config({.hostname = request.name(),
                           .command = {layout::kProgram, "internal", controller ? "controller-agent" : "agent"},
                           .network_namespace = fmt::format("/proc/{}/fd/{}", getpid(), network.get()),
-                          .binds = binds_for(sandbox, request, settings),
+                          .binds = binds_for(sandbox, request, host_folder, settings),
                           .protect_devices = !settings.host_mounts().empty()}));
   // Without --no-new-keyring, the 201st sandbox fails on the kernel's key quota.
   Process runc = Process::spawn_logged(
@@ -188,6 +189,10 @@ void start(const Sandbox& sandbox, const rpc::MachineRequest& request) {
 }
 
 }  // namespace
+
+Sandboxes::Sandboxes()
+    : centre_(from_json<resolved::Topology>(read_file(holder_view().layout())), holder_view().data_centre(),
+              scratch("hosts")) {}
 
 Sandboxes::Claim::Claim(Sandboxes& sandboxes, std::string name) : sandboxes_(sandboxes), name_(std::move(name)) {
   std::unique_lock lock(sandboxes_.mutex_);
@@ -230,7 +235,45 @@ void Sandboxes::create_machine(const rpc::MachineRequest& request) {
     one_at_a_time.lock();
     require_room(request.offer());
   }
-  start(sandbox, request);
+  start(sandbox, request, centre_.move_in(request));
+}
+
+void Sandboxes::reboot_machine(const std::string& name) {
+  const Sandbox sandbox(name);
+  const Claim claim(*this, name);
+  std::optional<Process> running = sandbox.process();
+  if (!running) throw Error(ErrorKind::kNotFound, name + " is not running");
+  rpc::MachineRequest request;
+  request.ParseFromString(read_file(sandbox.bundle / "request"));
+  std::unique_lock lock(mutex_);
+  rebooting_.insert(name);
+  lock.unlock();
+  Failures failures;
+  note_failure(failures, {name}, [&] {
+    running->stop(0ms);
+    // A volatile overlay leaves a mark in its work folder, and is not mounted again with it.
+    for (const fs::path& old : {sandbox.bundle / "process", sandbox.bundle / "runc", sandbox.disk / "work"})
+      fs::remove_all(old);
+    start(sandbox, request, centre_.reset(name));
+  });
+  lock.lock();
+  rebooting_.erase(name);
+  if (!failures.empty()) throw Error(failures.at(name));
+}
+
+void Sandboxes::cut_power(const std::string& name) {
+  const Sandbox sandbox(name);
+  const Claim claim(*this, name);
+  if (auto running = sandbox.process()) running->stop(0ms);
+}
+
+bool Sandboxes::runs(const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  return rebooting_.contains(name) || Sandbox(name).process();
+}
+
+std::map<std::string, resolved::Place> Sandboxes::foresee_places(const Strings& nodes) {
+  return centre_.foresee(nodes);
 }
 
 void Sandboxes::delete_machine(const std::string& name) {
@@ -244,7 +287,8 @@ std::vector<rpc::Machine> Sandboxes::list_machines() {
   for (const auto& entry : fs::directory_iterator(scratch("machines"))) {
     rpc::Machine& machine = machines.emplace_back();
     machine.set_name(entry.path().filename());
-    machine.set_running(Sandbox(machine.name()).process().has_value());
+    machine.set_running(runs(machine.name()));
+    centre_.describe(machine);
   }
   return machines;
 }
