@@ -10,6 +10,7 @@ from contextlib import ExitStack
 
 import pytest
 import websocket
+from harness.accounts import IS_ROOT
 from harness.api import Api
 from harness.console_client import Page
 from harness.paths import EXAMPLES
@@ -22,6 +23,8 @@ pytestmark = pytest.mark.long
 
 PROXY = "https://clusters.example"
 DRY_RUN = {"cluster": {"name": "other"}, "dryRun": True}
+AS_SUBORDINATE_ID = ["unshare", "--map-auto", "--map-root-user", "setpriv", "--reuid=1"]
+AS_ANOTHER_USER = ["setpriv", "--reuid=hostler-test"] if IS_ROOT else AS_SUBORDINATE_ID
 ASK_FOR_PAGE = """
 import contextlib, socket, sys
 with socket.create_connection((sys.argv[1], sys.argv[2])) as connection, contextlib.suppress(ConnectionError):
@@ -155,12 +158,12 @@ def test_the_command_opens_a_browser_at_a_cluster_and_takes_a_port(server, lab):
 
 
 def test_another_user_of_this_machine_gets_no_answer(owner):
-    def answer(*launcher, host="127.0.0.1"):
-        words = [*launcher, "/usr/bin/python3", "-Sc", ASK_FOR_PAGE, host, str(owner.address.port)]
+    def answer(*launcher):
+        words = [*launcher, "/usr/bin/python3", "-Sc", ASK_FOR_PAGE, "127.0.0.1", str(owner.address.port)]
         return subprocess.run(words, capture_output=True, text=True, check=True, timeout=PATIENCE, cwd="/").stdout
 
     assert answer() == "HTTP/1.1 200\n"
-    assert answer("unshare", "--map-auto", "--map-root-user", "setpriv", "--reuid=1").strip() == ""
+    assert answer(*AS_ANOTHER_USER).strip() == ""
 
 
 @pytest.mark.parametrize("way", ["link", "token"])
@@ -285,7 +288,8 @@ def test_revoking_a_token_or_signing_out_ends_sessions_and_terminals(server, lab
     await_no_terminal(server)
 
 
-def test_under_tls_the_cookie_is_secure_and_the_terminal_ends_with_the_server(workspace):
+def test_under_tls_the_cookie_is_secure_and_the_terminal_ends_with_the_server(each_workspace):
+    workspace = each_workspace
     flags = make_certificate(workspace, "director", "127.0.0.1")
     cluster = workspace.deploy(cluster_spec(node_set(static=0, dynamic=1)))
     with Server(workspace, *flags) as server:
