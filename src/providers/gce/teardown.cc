@@ -61,13 +61,28 @@ class Deletion {
     failures.clear();
     std::map<int, std::vector<Resource>> stages;
     for (const Resource& resource : resources) stages[stage_of(resource.kind)].push_back(resource);
-    for (const auto& [stage, members] : stages) delete_stage(members);
+    taken_along.clear();
+    for (auto& [stage, members] : stages) {
+      std::erase_if(members, [&](const Resource& one) { return taken_along.contains(one.address.path); });
+      if (members.empty()) continue;
+      delete_stage(members);
+      for (const Resource& member : members) note_disks_of(member);
+    }
   }
 
   // By path.
   std::map<std::string, Error> failures;
+  // The disks that should have gone with their instances, and were not asked to.
+  Ids taken_along;
 
  private:
+  void note_disks_of(const Resource& resource) {
+    if (resource.kind != Kind::kInstance || failures.contains(resource.address.path)) return;
+    for (const Json& disk : resource.json["disks"].items()) {
+      if (disk["autoDelete"].flag()) taken_along.insert(resource_path(disk["source"].text()));
+    }
+  }
+
   void attempt(const Resource& resource, const std::function<void()>& act) {
     try {
       act();
@@ -135,7 +150,8 @@ class Teardown {
       if (left.empty()) report_("making sure that nothing is left");
       deletion_.delete_all(doomed_);
       for (const std::string& path : left) {
-        if (!deletion_.failures.contains(path)) gone_.insert(identity_of(path));
+        if (!deletion_.failures.contains(path) && !deletion_.taken_along.contains(path))
+          gone_.insert(identity_of(path));
       }
       if (!deletion_.failures.empty())
         judge(Clock::now() > changed + kPatience || Clock::now() > began + kLongestDelete);
