@@ -147,6 +147,12 @@ std::string offer_name(const Offer& offer) {
   return fmt::format("{} in {}", way, offer.zone());
 }
 
+std::string offer_title(const resolved::MachineGroup& group, const Offer& offer) {
+  const std::string& future = group.cloud().placement().future_reservation();
+  return future.empty() ? offer_name(offer)
+                        : fmt::format("future reservation {} in {}", last_name(future), offer.zone());
+}
+
 std::string describe_offers(const resolved::MachineGroup& group) {
   Strings ways;
   for (const Offer& offer : group.offers()) {
@@ -156,7 +162,7 @@ std::string describe_offers(const resolved::MachineGroup& group) {
     if (offer.delete_when_preempted()) terms.emplace_back("deleted when preempted");
     if (offer.max_run_seconds() > 0) terms.push_back("for " + format_duration(offer.max_run_seconds()));
     if (offer.max_run_seconds() > 0 && group.renew_flex_start()) terms.emplace_back("bought again without end");
-    ways.push_back(offer_name(offer) + (terms.empty() ? "" : " (" + join(terms, ", ") + ")"));
+    ways.push_back(offer_title(group, offer) + (terms.empty() ? "" : " (" + join(terms, ", ") + ")"));
   }
   return join(ways, ", then ");
 }

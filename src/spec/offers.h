@@ -23,6 +23,8 @@ std::string whole_reservation(const std::string& reservation);
 
 // "Spot in us-central1-a", "reservation big in us-central1-a".
 std::string offer_name(const resolved::Offer& offer);
+// For people. A group's future reservation takes the place of its offer's way.
+std::string offer_title(const resolved::MachineGroup& group, const resolved::Offer& offer);
 // All of a group's offers with their terms, for a plan.
 std::string describe_offers(const resolved::MachineGroup& group);
 // The first offer with the terms that are fixed when a machine is made. Empty if there is none.

@@ -10,7 +10,7 @@ namespace {
 
 std::string making_text(const MachineSlot& slot, const rpc::MachineRecord& record) {
   std::string text = slot.dynamic ? "making its machine for a job" : "making its machine";
-  if (record.has_offer()) text += ": " + offer_name(record.offer());
+  if (record.has_offer()) text += ": " + offer_title(*slot.group, record.offer());
   return record.fallback().empty() ? text : text + ", because " + record.fallback();
 }
 
@@ -28,7 +28,9 @@ std::vector<std::vector<Item>> in_batches(std::vector<Item> items, size_t size) 
 bool is_refusal(const Error& error, const rpc::MachineRecord& record, const std::string& group, const OrderBook& book) {
   if (error.kind() == ErrorKind::kNoCapacity || error.kind() == ErrorKind::kQuota) return true;
   const auto set = std::ranges::find(book.cluster().node_sets(), group, &resolved::MachineGroup::id);
-  return !record.offer().reservation().empty() && set != book.cluster().node_sets().end() && !set->offers().empty() &&
+  if (set == book.cluster().node_sets().end()) return false;
+  if (error.kind() == ErrorKind::kWrongState && !set->cloud().placement().future_reservation().empty()) return true;
+  return !record.offer().reservation().empty() && !set->offers().empty() &&
          offer_name(*set->offers().rbegin()) != offer_name(record.offer());
 }
 
@@ -159,9 +161,10 @@ void NodeKeeper::refuse(const std::string& name, const std::string& group, const
   const resolved::Offer offer = record(name).offer();
   const Error cause(error.kind(), as_reason(error.what(), ""));
   if (const int rest = market_.note_refusal(group, offer, name, cause, unix_seconds()); rest > 0) {
+    const std::string way = error.kind() == ErrorKind::kWrongState ? "its reservation" : offer_name(offer);
     gather_event(make_event(group,
-                            fmt::format("{} had no machine for {}, and is not asked again for {}: {}",
-                                        offer_name(offer), name, format_duration(rest), cause.what()),
+                            fmt::format("{} had no machine for {}, and is not asked again for {}: {}", way, name,
+                                        format_duration(rest), cause.what()),
                             true));
   }
   disown(name);

@@ -12,7 +12,7 @@ using Report = rpc::AgentReport;
 std::string activity(const NodeView& node) {
   const std::string remark = node.remark.empty() ? "" : ": " + node.remark;
   if (node.machine == Presence::kQueued) return "waiting in the queue for " + offer_name(node.record.offer()) + remark;
-  if (node.record.asking()) return "asking for " + offer_name(node.record.offer()) + remark;
+  if (node.record.asking()) return "asking for " + offer_title(*node.slot.group, node.record.offer()) + remark;
   if (node.machine != Presence::kRunning) return "making the machine";
   if (node.record.lacks_credentials()) return "booting" + remark;
   if (node.report == nullptr) return "waiting for its agent";
@@ -96,7 +96,7 @@ rpc::Node describe_node(const NodeView& node) {
   if (!node.record.identity().empty()) status.mutable_create_time()->set_seconds(node.record.create_time());
   if (node.report != nullptr) status.set_awaited_daemon(node.report->daemon());
   if (!node.record.identity().empty() && node.record.has_offer()) {
-    status.set_capacity(offer_name(node.record.offer()));
+    status.set_capacity(offer_title(*node.slot.group, node.record.offer()));
     status.set_fallback(node.record.fallback());
   }
   status.set_awaits_capacity(node.machine == Presence::kQueued);

@@ -28,6 +28,17 @@ int index_of(const rpc::MachineRequest& request) {
   return static_cast<int>(request.role() == rpc::LOGIN ? number - 1 : number);
 }
 
+// Of a future reservation that has no machines now.
+std::string standing_of(const Json& future) {
+  const std::string status = lower(future["status"]["procurementStatus"].text());
+  const std::string& start = future["timeWindow"]["startTime"].text();
+  if (status == "fulfilled") return "has ended, or its reservation was deleted";
+  if (status == "cancelled" || status == "declined") return "was " + status;
+  if (status.starts_with("failed")) return "could not be fulfilled";
+  if (status == "drafting" || status == "pending_approval") return "is not approved yet, and would begin at " + start;
+  return "begins at " + start;
+}
+
 // A future reservation is used through the reservation that it makes when its time comes.
 resolved::Offer offer_of(Client& client, const resolved::Cluster& cluster, const resolved::MachineGroup& group,
                          resolved::Offer offer) {
@@ -37,11 +48,8 @@ resolved::Offer offer_of(Client& client, const resolved::Cluster& cluster, const
   const Json found = client.get(Api::kCompute, zonal_path(owner.empty() ? cluster.project() : owner, offer.zone(),
                                                           "futureReservations", last_name(future)));
   const std::string made = resource_path(found["status"]["autoCreatedReservations"].item(0).text());
-  if (made.empty() || !client.find(Api::kCompute, made)) {
-    throw Error(ErrorKind::kNoCapacity,
-                fmt::format("future reservation {} runs from {} to {}", last_name(future),
-                            found["timeWindow"]["startTime"].text(), found["timeWindow"]["endTime"].text()));
-  }
+  if (made.empty() || !client.find(Api::kCompute, made))
+    throw Error(ErrorKind::kWrongState, fmt::format("future reservation {} {}", last_name(future), standing_of(found)));
   offer.set_provisioning_model(resolved::RESERVATION_BOUND);
   offer.set_reservation(made);
   return offer;
