@@ -54,7 +54,7 @@ std::string normal_webhook_url(std::string_view given) {
   return fmt::format("{}://{}{}{}", scheme, authority, url.starts_with('/') ? "" : "/", url);
 }
 
-std::string origin_of(const std::string& normal_url) {
+std::string receiver_of(const std::string& normal_url) {
   return normal_url.substr(0, normal_url.find('/', normal_url.find("//") + 2));
 }
 

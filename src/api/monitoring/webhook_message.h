@@ -11,7 +11,7 @@ namespace hostler::api {
 // With its scheme in lower case, a path, and no fragment. Throws kInvalid, and never repeats the URL.
 std::string normal_webhook_url(std::string_view given);
 // "https://host:port"
-std::string origin_of(const std::string& normal_url);
+std::string receiver_of(const std::string& normal_url);
 
 // `id` tells the event from every other.
 WebhookMessage webhook_message(const ClusterRef& cluster, const std::string& id, const rpc::Event& event);

@@ -24,7 +24,7 @@ constexpr Duration kLongestPause = 5min;
 constexpr Duration kReplyLimit = 10s;
 
 Webhook without_secrets(Webhook webhook) {
-  webhook.set_url(origin_of(webhook.url()));
+  webhook.set_url(receiver_of(webhook.url()));
   webhook.clear_secret();
   return webhook;
 }
@@ -39,7 +39,7 @@ void post(gce::Transport& transport, const Webhook& webhook, const WebhookMessag
   }
   if (status >= 200 && status < 300) return;
   throw Error(status == 400 || status == 413 || status == 422 ? ErrorKind::kInvalid : ErrorKind::kFailed,
-              fmt::format("{} answered with status {}", origin_of(webhook.url()), status));
+              fmt::format("{} answered with status {}", receiver_of(webhook.url()), status));
 }
 
 StewardEvents events_from_stewards(const ProviderSite& site) {
@@ -174,7 +174,7 @@ Webhook Webhooks::add(const Webhook& wanted) {
     throw Error(ErrorKind::kNoCapacity, fmt::format("there are {} webhooks already", kMostWebhooks), "Remove one.");
   database_.query("INSERT INTO webhooks VALUES (?, ?)", webhook.name(), to_json(webhook));
   senders_[webhook.name()] = std::make_shared<Sender>(webhook, *this);
-  webhook.set_url(origin_of(webhook.url()));
+  webhook.set_url(receiver_of(webhook.url()));
   return webhook;
 }
 
