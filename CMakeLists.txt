@@ -38,3 +38,8 @@ hostler_layer(cli hostler_api hostler_burn_in hostler_agent hostler_steward)
 add_executable(hostler src/main.cc)
 target_link_libraries(hostler hostler_cli)
 set_source_files_properties(src/cli/command_line.cc PROPERTIES COMPILE_DEFINITIONS HOSTLER_VERSION="${PROJECT_VERSION}")
+
+# The manual page comes from running the program.
+if(NOT CMAKE_CROSSCOMPILING)
+  include(cmake/Package.cmake)
+endif()

@@ -7,7 +7,7 @@ PYTEST = $(PYTHON) -m pytest -n $(WORKERS) --dist loadfile
 SLURM_TESTS = $(patsubst %,tests/e2e/test_%.py, accounting autoscaling budgets google_example inspection reboot \
 	scheduling settings supervision updates users why)
 
-.PHONY: all arm64 demo images test test-vm conformance lint format bench fuzz clean
+.PHONY: all arm64 package demo images test test-vm conformance lint format bench fuzz clean
 .NOTPARALLEL:
 
 all: build/build.ninja
@@ -24,6 +24,12 @@ arm64:
 	cmake --build build/arm64 --target hostler
 	qemu-aarch64 build/arm64/hostler --version
 	install build/arm64/hostler build/hostler-arm64
+
+# A .deb and a tarball, in build/packages.
+package:
+	@scripts/setup
+	@$(MAKE) --no-print-directory all
+	cpack --config build/CPackConfig.cmake -B build/packages
 
 demo:
 	@scripts/setup

@@ -3,11 +3,11 @@
 
 cpp_files() { find src cmake -name '*.cc' -o -name '*.h' | sort; }
 
-programs_run_by() { grep -rlIE "^#!/(usr/)?bin/($1)\$" .ci bench scripts --exclude='*.*'; }
+programs_run_by() { grep -rlIE "^#!/(usr/)?bin/($1)\$" .ci bench packaging scripts --exclude='*.*'; }
 
 python_files() { { find "$@" -name '*.py'; programs_run_by python3; } | sort; }
 
-shell_files() { { find scripts tests -name '*.sh'; programs_run_by 'sh|bash'; } | sort; }
+shell_files() { { find packaging scripts tests -name '*.sh' -o -name '*.bash'; programs_run_by 'sh|bash'; } | sort; }
 
 # Releases before 19 cannot parse libstdc++'s ranges.
 clang_tool() {

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "cli/flags/flags.h"
+#include "cli/reference/command_table.h"
 #include "spec/scope.h"
 
 namespace hostler::cli {
@@ -43,6 +44,27 @@ Strings with_empty_values_apart(const Strings& arguments) {
   return words;
 }
 
+FlagEntry entry_of(const CLI::Option& option) {
+  FlagEntry entry{.kind = option.get_items_expected_max() == 0 ? "" : option.get_type_name(),
+                  .help = option.get_description(),
+                  .required = option.get_required(),
+                  .repeats = option.get_positional() && option.get_expected_max() > 1};
+  if (option.get_positional()) entry.names.push_back(option.get_single_name());
+  for (const std::string& name : option.get_snames()) entry.names.push_back("-" + name);
+  for (const std::string& name : option.get_lnames()) entry.names.push_back("--" + name);
+  return entry;
+}
+
+CommandEntry entry_of(const CLI::App& command) {
+  CommandEntry entry{command.get_name(), command.get_aliases(), command.get_description(), command.get_footer()};
+  for (const CLI::Option* option : command.get_options()) {
+    if (option == command.get_help_ptr() || option->get_group().empty()) continue;
+    (option->get_positional() ? entry.positionals : entry.flags).push_back(entry_of(*option));
+  }
+  for (const CLI::App* below : command.get_subcommands({})) entry.commands.push_back(entry_of(*below));
+  return entry;
+}
+
 class Parser {
  public:
   Parser() {
@@ -56,6 +78,8 @@ class Parser {
     app_.require_subcommand(0, 1);
     add_commands(Flags(app_, invocation_));
   }
+
+  CommandEntry table() const { return entry_of(app_); }
 
   int run(Strings arguments) {
     // `hostler help deploy` and `hostler version`, as other tools have them.
@@ -117,6 +141,10 @@ class Parser {
 };
 
 }  // namespace
+
+CommandEntry command_table() { return Parser().table(); }
+
+std::string program_version() { return HOSTLER_VERSION; }
 
 Flags Flags::command(const std::string& name, Verb verb, const std::string& summary, const std::string& more) const {
   CLI::App& command = *command_.add_subcommand(name, summary);

@@ -14,6 +14,8 @@
 #include "api/server.h"
 #include "base/user.h"
 #include "cli/output.h"
+#include "cli/reference/completion.h"
+#include "cli/reference/manual_page.h"
 #include "cli/ssh_options.h"
 #include "cli/verbs.h"
 #include "hardware/discovery.h"
@@ -94,6 +96,10 @@ int internal(const Strings& arguments) {
     steward::call_hook(environment("SLURM_JOB_NODELIST").value_or(""));
   } else if (role == "connect" || role == "node-key" || role == "host-key" || role == "certify") {
     answer_ssh(role, {arguments.begin() + 1, arguments.end()});
+  } else if (role == "manual") {
+    fmt::print("{}", manual_page(command_table(), program_version()));
+  } else if (role == "complete") {
+    fmt::print("{}", completions(command_table(), {arguments.begin() + 1, arguments.end()}));
   } else if (role == "terminal-connection") {
     api::fetch_terminal_connection(argument(1));
   } else {
