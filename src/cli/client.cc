@@ -7,8 +7,8 @@
 
 #include "api/server.h"
 #include "base/caller.h"
-#include "base/crypto.h"
 #include "base/process.h"
+#include "base/uuid.h"
 #include "net/socket.h"
 #include "proto/access.pb.h"
 
@@ -26,10 +26,6 @@ class QuietPipes {
  private:
   sighandler_t before_ = std::signal(SIGPIPE, SIG_IGN);
 };
-
-std::string new_request_id() {
-  return fmt::format("{}-{}-{}-{}-{}", random_hex(4), random_hex(2), random_hex(2), random_hex(2), random_hex(6));
-}
 
 Error error_of(const HttpResponse& response) {
   try {
@@ -92,7 +88,7 @@ HttpRequest Client::addressed(HttpRequest request) const {
   }
   // With an id, a change that is sent twice is made once.
   if (request.path == "deployments" || (request.method == "DELETE" && request.path.starts_with("clusters")))
-    request.query["requestId"] = new_request_id();
+    request.query["requestId"] = random_uuid();
   request.path = (remote_ ? remote_->base_path : "") + "/hostler/v1/" + request.path;
   request.caller = (remote_ ? Caller{.sudo_password = current_caller().sudo_password} : current_caller()).serialise();
   if (!remote_) return request;

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/process.h"
 
 namespace hostler {
@@ -65,6 +66,14 @@ SshKey make_ssh_key(const std::string& comment) {
   const TemporaryFolder folder;
   run_checked({.argv = {"ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", comment, "-f", folder.path() / "key"}});
   return {read_file(folder.path() / "key"), std::string(trim(read_file(folder.path() / "key.pub")))};
+}
+
+std::string kept_ssh_key(const std::string& file, const std::string& comment) {
+  if (const auto kept = read_file_if_present(file + ".pub")) return *kept;
+  const SshKey key = make_ssh_key(comment);
+  write_file(file, key.private_key, {.mode = 0600, .durable = true});
+  write_file(file + ".pub", key.public_key, {.durable = true});
+  return key.public_key;
 }
 
 }  // namespace hostler

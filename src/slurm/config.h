@@ -15,9 +15,6 @@ inline constexpr const char* kHookFolder = "/etc/slurm/hooks";
 inline constexpr const char* kStateFolder = "/var/lib/hostler/slurm";
 inline constexpr const char* kSpoolFolder = "/var/spool/slurmd";
 inline constexpr const char* kDatabaseName = "slurm_acct_db";
-inline constexpr uint16_t kControllerPort = 6817;
-inline constexpr uint16_t kNodePort = 6818;
-inline constexpr uint16_t kAccountingPort = 6819;
 
 // Has a daemon's process id. With auth/slurm it listens there, and does not start unless its own user owns the folder.
 std::string run_folder(const std::string& daemon);

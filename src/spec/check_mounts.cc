@@ -3,6 +3,7 @@
 #include <array>
 #include <filesystem>
 
+#include "base/paths.h"
 #include "spec/checker.h"
 #include "spec/defaults.h"
 #include "spec/names.h"
@@ -15,10 +16,6 @@ using StorageConfigs = google::protobuf::RepeatedPtrField<model::StorageConfig>;
 constexpr std::array<std::string_view, 16> kSystemFolders{
     "/usr", "/etc",   "/proc",  "/sys",    "/dev",     "/run",       "/bin",         "/sbin",
     "/lib", "/lib32", "/lib64", "/libx32", "/var/log", "/var/spool", "/opt/hostler", "/var/lib/hostler"};
-
-bool is_within(std::string_view inner, std::string_view outer) {
-  return inner.starts_with(outer) && (inner.size() == outer.size() || inner[outer.size()] == '/');
-}
 
 class MountChecker {
  public:

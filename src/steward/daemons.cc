@@ -4,6 +4,7 @@
 
 #include "base/crypto.h"
 #include "base/machine_layout.h"
+#include "base/slurm_ports.h"
 #include "base/text.h"
 #include "slurm/config.h"
 
@@ -101,7 +102,7 @@ void add_authentication(rpc::Orders& orders, slurm::Auth auth, const std::string
 
 rpc::Daemon& add_slurmdbd(rpc::Orders& orders, const std::string& configuration) {
   add_file(orders, fmt::format("{}/slurmdbd.conf", slurm::kConfigFolder), configuration, 0600, layout::kSlurmUid);
-  rpc::Daemon& daemon = add_slurm_daemon(orders, {"slurmdbd", "-D"}, layout::kSlurmUid, slurm::kAccountingPort);
+  rpc::Daemon& daemon = add_slurm_daemon(orders, {"slurmdbd", "-D"}, layout::kSlurmUid, layout::kAccountingPort);
   daemon.add_after("mariadb");
   set_probe(daemon, {"sacctmgr", "-n", "show", "tres"});
   daemon.set_revision(fingerprint(configuration));
@@ -110,7 +111,7 @@ rpc::Daemon& add_slurmdbd(rpc::Orders& orders, const std::string& configuration)
 
 void add_slurmctld(rpc::Orders& orders, const std::string& revision, const Strings& prepare_command) {
   add_folder(orders, slurm::kStateFolder, 0700, layout::kSlurmUid);
-  rpc::Daemon& daemon = add_slurm_daemon(orders, {"slurmctld", "-D"}, layout::kSlurmUid, slurm::kControllerPort);
+  rpc::Daemon& daemon = add_slurm_daemon(orders, {"slurmctld", "-D"}, layout::kSlurmUid, layout::kControllerPort);
   daemon.add_after("slurmdbd");
   daemon.mutable_prepare_command()->Assign(prepare_command.begin(), prepare_command.end());
   // Unlike `scontrol ping`, this fails when there is no answer.
@@ -122,7 +123,7 @@ rpc::Daemon& add_slurmd(rpc::Orders& orders, const std::string& node, bool resum
   Strings command{"slurmd", "-D", "-N", node};
   if (resumed) command.emplace_back("-b");
   add_folder(orders, slurm::kSpoolFolder, 0755);
-  rpc::Daemon& daemon = add_slurm_daemon(orders, command, 0, slurm::kNodePort);
+  rpc::Daemon& daemon = add_slurm_daemon(orders, command, 0, layout::kNodePort);
   daemon.set_revision(revision);
   return daemon;
 }

@@ -14,6 +14,7 @@
 #include "agent/machine/system_files.h"
 #include "base/error.h"
 #include "base/machine_layout.h"
+#include "base/paths.h"
 #include "base/process.h"
 
 namespace hostler::agent {

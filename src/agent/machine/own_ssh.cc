@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/machine_layout.h"
+#include "base/paths.h"
 #include "base/process.h"
 
 namespace hostler::agent {

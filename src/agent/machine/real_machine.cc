@@ -12,6 +12,7 @@
 #include "agent/machine/system_files.h"
 #include "base/crypto.h"
 #include "base/log.h"
+#include "base/paths.h"
 
 namespace hostler::agent {
 namespace {

@@ -58,8 +58,4 @@ bool replace_content(const fs::path& path, std::string_view content) {
 
 bool is_present(const fs::path& path) { return fs::exists(fs::symlink_status(path)); }
 
-bool is_within(const fs::path& path, const fs::path& folder) {
-  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
-}
-
 }  // namespace hostler::agent

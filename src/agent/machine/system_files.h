@@ -17,7 +17,5 @@ bool replace_content(const fs::path& path, std::string_view content);
 
 // Counts a link whose target is missing.
 bool is_present(const fs::path& path);
-// Whether `path` is the folder or lies in it, by their names alone.
-bool is_within(const fs::path& path, const fs::path& folder);
 
 }  // namespace hostler::agent

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
+#include "base/parallel.h"
 #include "providers/gce/checks.h"
 #include "providers/gce/demand.h"
 #include "providers/gce/inventory.h"
-#include "providers/gce/together.h"
 #include "spec/checker.h"
 #include "spec/machines.h"
 #include "spec/names.h"

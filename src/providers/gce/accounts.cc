@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "base/parallel.h"
 #include "net/http.h"
 #include "providers/gce/storage.h"
-#include "providers/gce/together.h"
 #include "spec/cloud.h"
 #include "spec/cloud_names.h"
 

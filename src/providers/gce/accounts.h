@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/parallel.h"
 #include "providers/gce/project.h"
-#include "providers/gce/together.h"
 
 // A cluster's service accounts, and what they may do.
 namespace hostler::gce {

@@ -5,8 +5,8 @@
 #include <random>
 #include <thread>
 
-#include "base/crypto.h"
 #include "base/text.h"
+#include "base/uuid.h"
 #include "providers/gce/credentials.h"
 
 namespace hostler::gce {
@@ -123,7 +123,7 @@ Json::Items Client::list_aggregated(const std::string& project, const std::strin
 }
 
 Json Client::start(Call call) {
-  if (is_compute(call.api) || call.api == Api::kLustre) call.query.emplace("requestId", new_request_id());
+  if (is_compute(call.api) || call.api == Api::kLustre) call.query.emplace("requestId", random_uuid());
   return send(call);
 }
 
@@ -188,11 +188,6 @@ std::string resource_path(std::string_view link) {
   const size_t start = link.find("/projects/");
   const bool is_link = link.starts_with("https://") || link.starts_with("http://");
   return std::string(is_link && start != std::string_view::npos ? link.substr(start + 1) : link);
-}
-
-std::string new_request_id() {
-  return fmt::format("{}-{}-4{}-a{}-{}", random_hex(4), random_hex(2), random_hex(2).substr(1), random_hex(2).substr(1),
-                     random_hex(6));
 }
 
 }  // namespace hostler::gce

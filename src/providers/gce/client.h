@@ -83,6 +83,5 @@ class Client {
 bool is_done(const Json& operation);
 // "projects/P/..." of a selfLink; any other text as it is.
 std::string resource_path(std::string_view link);
-std::string new_request_id();
 
 }  // namespace hostler::gce

@@ -74,17 +74,9 @@ void Controller::make_state_disk(const Report& report) {
   ensure_disk(project_, state_disk_path(), body, report);
 }
 
-std::string Controller::link_key() const {
-  if (const auto kept = read_file_if_present(folder_ / "link.pub")) return *kept;
-  const SshKey key = make_ssh_key("hostler-director");
-  make_folder(folder_, 0700);
-  write_file(folder_ / "link", key.private_key, {.mode = 0600, .durable = true});
-  write_file(folder_ / "link.pub", key.public_key, {.durable = true});
-  return key.public_key;
-}
-
 Json Controller::request(const resolved::Cluster& cluster, const Report& report) {
-  const std::string key = link_key();
+  make_folder(folder_, 0700);
+  const std::string key = kept_ssh_key(folder_ / "link", "hostler-director");
   resolved::Cluster placed = cluster;
   if (!address_path().empty()) {
     auto& interface = *placed.mutable_controller()->mutable_cloud()->mutable_options()->mutable_network_interfaces(0);

@@ -31,7 +31,6 @@ class Controller {
   void forget();
 
  private:
-  std::string link_key() const;
   Json request(const resolved::Cluster& cluster, const Report& report);
   void await_steward(const Report& report);
   Error explained(const Error& error) const;

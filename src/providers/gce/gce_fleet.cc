@@ -19,16 +19,6 @@ namespace {
 constexpr Duration kPauseAfterFault = 2s;
 constexpr Duration kWaitForRefusal = 5s;
 
-std::string link_public_key(const fs::path& key_file) {
-  const fs::path public_file = key_file.string() + ".pub";
-  if (!fs::exists(public_file)) {
-    const SshKey key = make_ssh_key("steward");
-    write_file(key_file, key.private_key, {.mode = 0600, .durable = true});
-    write_file(public_file, key.public_key, {.durable = true});
-  }
-  return read_file(public_file);
-}
-
 // Runs `work` again and again, leaving most of the time to other things, and more after a failure.
 std::jthread repeat(Duration pause, std::function<void()> work, Duration first_pause) {
   return std::jthread([pause, first_pause, work = std::move(work)](const std::stop_token& stop) {
@@ -50,7 +40,8 @@ std::jthread repeat(Duration pause, std::function<void()> work, Duration first_p
 
 class GceFleet : public Fleet {
  public:
-  explicit GceFleet(const fs::path& folder) : key_file_(folder / "link_key"), public_key_(link_public_key(key_file_)) {
+  explicit GceFleet(const fs::path& folder)
+      : key_file_(folder / "link_key"), public_key_(kept_ssh_key(key_file_, "steward")) {
     make_folder(connections_, 0700);
   }
 

@@ -4,11 +4,11 @@
 
 #include <array>
 
+#include "base/parallel.h"
 #include "providers/gce/accounts.h"
 #include "providers/gce/controller.h"
 #include "providers/gce/networks.h"
 #include "providers/gce/own_machines.h"
-#include "providers/gce/together.h"
 #include "spec/cloud.h"
 #include "spec/cloud_names.h"
 #include "spec/names.h"

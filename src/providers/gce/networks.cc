@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/crypto.h"
-#include "providers/gce/together.h"
+#include "base/parallel.h"
 #include "spec/checker.h"
 #include "spec/cloud_names.h"
 #include "spec/names.h"

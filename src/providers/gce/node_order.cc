@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/parallel.h"
 #include "providers/gce/boot_script.h"
 #include "providers/gce/bulk_insert.h"
 #include "providers/gce/placement.h"

@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "base/log.h"
-#include "providers/gce/together.h"
+#include "base/parallel.h"
 #include "spec/cloud_names.h"
 
 namespace hostler::gce {
@@ -17,12 +17,6 @@ bool is_machine(const Json& instance, const Mark& mark) {
 }
 
 }  // namespace
-
-void in_parallel(size_t count, const std::function<void(size_t)>& work) {
-  Tasks tasks;
-  for (size_t i = 0; i < count; ++i) tasks.emplace_back([&work, i] { work(i); });
-  together(tasks);
-}
 
 NodePool::NodePool(const resolved::Cluster& cluster)
     : project_(cluster.project()),

@@ -9,9 +9,6 @@
 
 namespace hostler::gce {
 
-// Runs `work` for 0 to count - 1, some at a time. The first exception is thrown when all have ended.
-void in_parallel(size_t count, const std::function<void(size_t)>& work);
-
 // A cluster's instances in Compute Engine, and all that is made for their sake. Any thread may call it.
 class NodePool {
  public:

@@ -4,10 +4,10 @@
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
+#include "base/parallel.h"
 #include "providers/gce/boot_script.h"
 #include "providers/gce/instance.h"
 #include "providers/gce/reach.h"
-#include "providers/gce/together.h"
 #include "spec/cloud.h"
 #include "spec/cloud_names.h"
 #include "spec/machines.h"

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/slurm_ports.h"
 #include "providers/gce/checks.h"
 #include "providers/gce/controller.h"
 #include "providers/gce/networks.h"
@@ -102,7 +103,7 @@ Strings warn_of_main_subnetwork(Project& project, const Json& subnetwork, const 
     Json::Items rules = in_network(project.client().list(Api::kCompute, global_path(host, "firewalls")));
     for (const model::FirewallRule& rule : given.firewall_rules())
       rules.push_back(firewall_body(project.mark(), network, rule));
-    for (const auto& need : {std::pair{22, "SSH"}, std::pair{6817, "Slurm's traffic"}}) {
+    for (const auto& need : {std::pair{22, "SSH"}, std::pair{int{layout::kControllerPort}, "Slurm's traffic"}}) {
       if (std::ranges::any_of(rules, [&](const Json& rule) { return lets_in(rule, need.first); })) continue;
       warnings.push_back(fmt::format("No firewall rule of the network {} lets in {}; add one under its firewallRules.",
                                      last_name(network), need.second));

@@ -3,11 +3,12 @@
 #include <fmt/core.h>
 
 #include "base/crypto.h"
+#include "base/parallel.h"
+#include "base/uuid.h"
 #include "net/http.h"
 #include "providers/gce/accounts.h"
 #include "providers/gce/networks.h"
 #include "providers/gce/own_machines.h"
-#include "providers/gce/together.h"
 #include "spec/cloud_names.h"
 #include "spec/names.h"
 
@@ -96,7 +97,7 @@ void provide_lustre(Project& project, const model::StorageResource& resource, St
     if (imports) {
       project.client().send({.api = address.api,
                              .path = address.path + ":importData",
-                             .body = {{"gcsPath", {{"uri", bucket}}}, {"requestId", new_request_id()}}});
+                             .body = {{"gcsPath", {{"uri", bucket}}}, {"requestId", random_uuid()}}});
     }
   }
   storage.set_source(instance["mountPoint"].text());

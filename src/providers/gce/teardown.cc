@@ -4,9 +4,9 @@
 
 #include <thread>
 
+#include "base/parallel.h"
 #include "providers/gce/accounts.h"
 #include "providers/gce/networks.h"
-#include "providers/gce/together.h"
 #include "spec/checker.h"
 #include "spec/names.h"
 

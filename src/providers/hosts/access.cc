@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
 #include <mutex>
 #include <thread>
 
@@ -12,7 +11,6 @@
 namespace hostler::hosts {
 namespace {
 
-constexpr size_t kAtOnce = 32;
 constexpr size_t kMostLines = 20;
 
 // A deploy asks each host for the plan, again before it acts, and then to install.
@@ -60,25 +58,6 @@ RemoteShell Access::reach(const std::string& destination) const {
     // A jump host drops some of many connections that begin together.
     std::this_thread::sleep_for(attempt * 150ms);
   }
-}
-
-std::vector<std::optional<Error>> for_many_hosts(size_t count, const std::function<void(size_t)>& work) {
-  std::vector<std::optional<Error>> errors(count);
-  std::atomic<size_t> next = 0;
-  std::vector<std::jthread> threads;
-  while (threads.size() < std::min(count, kAtOnce)) {
-    threads.emplace_back([&] {
-      for (size_t index = next++; index < count; index = next++) {
-        try {
-          work(index);
-        } catch (const std::exception& error) {
-          errors[index] = Error::from(error);
-        }
-      }
-    });
-  }
-  threads.clear();
-  return errors;
 }
 
 std::string output_of(RunResult result, std::string_view what) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <optional>
 #include <vector>
 
 #include "base/error.h"
@@ -23,9 +21,6 @@ class Access {
   fs::path folder_;
   Caller caller_ = current_caller();
 };
-
-// Calls `work` with each index, for many at a time. Returns what each call threw.
-std::vector<std::optional<Error>> for_many_hosts(size_t count, const std::function<void(size_t)>& work);
 
 // The output of a command that succeeded. Otherwise throws that `what` failed, with its last lines.
 std::string output_of(RunResult result, std::string_view what);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/machine_layout.h"
+#include "base/slurm_ports.h"
 #include "providers/hosts/checks.h"
 #include "spec/names.h"
 
@@ -141,8 +142,8 @@ class MachineChecks {
     if (facts.installed) return;
     std::vector<int> ports;
     if (&host == &controller_) ports.push_back(layout::kAgentHubPort);
-    if (&host == &controller_ && !taken) ports.insert(ports.end(), {kControllerPort, kAccountingPort});
-    if (host.computes && !taken) ports.push_back(kNodePort);
+    if (&host == &controller_ && !taken) ports.insert(ports.end(), {layout::kControllerPort, layout::kAccountingPort});
+    if (host.computes && !taken) ports.push_back(layout::kNodePort);
     for (const int port : ports) {
       if (facts.listening.contains(port)) {
         fail(host, fmt::format("the port {} is in use", port),

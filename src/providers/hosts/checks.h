@@ -38,11 +38,6 @@ struct Inspection {
   }
 };
 
-// Slurm's.
-inline constexpr int kControllerPort = 6817;
-inline constexpr int kNodePort = 6818;
-inline constexpr int kAccountingPort = 6819;
-
 // Names, clocks, Slurm's releases, other set-ups, ports, systemd and cgroups.
 void check_machines(Inspection& inspection);
 // The address by which the others reach each host.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/machine_layout.h"
+#include "base/parallel.h"
 
 namespace hostler::hosts {
 namespace {
@@ -96,7 +97,7 @@ void HostsProvider::join_others(const StewardCalls& steward, const Report& repor
   Roll roll(steward, steward_has_cluster_);
   std::atomic<int> done = 0;
   const auto tell = [&] { report(fmt::format("{} of {} installed", done.load(), slots.size())); };
-  const auto errors = for_many_hosts(slots.size(), [&](size_t i) {
+  const auto errors = attempt_each(slots.size(), [&](size_t i) {
     const MachineSlot& slot = slots[i];
     tell();
     bool has_credentials = false;
@@ -166,7 +167,7 @@ Strings HostsProvider::destroy(const DestroyRequest& request, const Report& repo
   hosts.insert(hosts.end(), request.dropped_hosts.begin(), request.dropped_hosts.end());
 
   // A wrong password must not leave half a cluster, and neither must a laptop that is off the hosts' network.
-  auto errors = for_many_hosts(
+  auto errors = attempt_each(
       hosts.size(), [&](size_t i) { installer_.access().reach(hosts[i].destination()).run_as_root({"true"}); });
   Findings refusals;
   for (size_t i = 0; i < hosts.size(); ++i) {
@@ -177,7 +178,7 @@ Strings HostsProvider::destroy(const DestroyRequest& request, const Report& repo
 
   // The controller is last, because the others unmount what it serves.
   const auto take_off = [&](size_t first, size_t end) {
-    const auto failures = for_many_hosts(end - first, [&](size_t i) {
+    const auto failures = attempt_each(end - first, [&](size_t i) {
       if (!errors[first + i]) installer_.uninstall(hosts[first + i]);
     });
     for (size_t i = first; i < end; ++i) {

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/machine_layout.h"
+#include "base/parallel.h"
+#include "base/slurm_ports.h"
 #include "hardware/shape.h"
 #include "providers/hosts/checks.h"
 #include "spec/machines.h"
@@ -48,7 +50,7 @@ class Surveyor {
 
   // A remedy, such as a new group for the login, may take a new connection to show.
   void hang_up() const {
-    for_many_hosts(destinations_.size(), [this](size_t i) {
+    attempt_each(destinations_.size(), [this](size_t i) {
       if (!known_by_destination_.contains(destinations_[i])) access_.shell(destinations_[i]).close();
     });
   }
@@ -76,7 +78,7 @@ class Surveyor {
     }
     const Questions asked = questions();
     std::vector<Facts> facts(destinations_.size());
-    const auto errors = for_many_hosts(
+    const auto errors = attempt_each(
         destinations_.size(), [&](size_t i) { facts[i] = gather_facts(access_.reach(destinations_[i]), asked); });
     for (size_t i = 0; i < destinations_.size(); ++i) {
       if (errors[i]) {
@@ -196,12 +198,13 @@ class Surveyor {
     std::vector<std::pair<const Surveyed*, Strings>> trials{{&controller, {}}};
     for (const Surveyed& host : inspection_.hosts) {
       if (&host == &controller || host.known != nullptr) continue;
-      trials.push_back({&host, {endpoint(controller, kControllerPort), endpoint(controller, layout::kAgentHubPort)}});
-      if (host.computes) trials.front().second.push_back(endpoint(host, kNodePort));
+      trials.push_back(
+          {&host, {endpoint(controller, layout::kControllerPort), endpoint(controller, layout::kAgentHubPort)}});
+      if (host.computes) trials.front().second.push_back(endpoint(host, layout::kNodePort));
     }
     if (trials.size() == 1) return;
     std::vector<Strings> blocked(trials.size());
-    const auto errors = for_many_hosts(trials.size(), [&](size_t i) {
+    const auto errors = attempt_each(trials.size(), [&](size_t i) {
       blocked[i] = blocked_from(access_.shell(trials[i].first->host.destination()), trials[i].second);
     });
     for (size_t i = 0; i < trials.size(); ++i) {
