@@ -6,7 +6,9 @@
 #include <thread>
 
 #include "agent/accounts.h"
+#include "agent/boot.h"
 #include "agent/hardware_watch.h"
+#include "agent/health/health_watch.h"
 #include "agent/logs.h"
 #include "agent/machine/real_machine.h"
 #include "agent/ordered_files.h"
@@ -16,6 +18,7 @@
 #include "agent/supervisor.h"
 #include "base/crypto.h"
 #include "base/error.h"
+#include "base/health_checks.h"
 #include "base/log.h"
 #include "base/machine_layout.h"
 #include "base/simulated_host.h"
@@ -65,6 +68,7 @@ class Agent {
     while (true) {
       rpc::AgentReport report;
       Duration sleep = advance(report);
+      report.set_boot_id(boot_.id());
       if (hardware_) hardware_->add_to(report);
       if (const std::scoped_lock lock(mutex_); notice_.preempted()) report.MergeFrom(notice_);
       if (!link_.report(report)) sleep = std::min<Duration>(sleep, 1s);
@@ -83,10 +87,25 @@ class Agent {
     if (controller_) daemons.push_back(steward_);
     const bool started = fs::exists(started_marker_);
     for (const rpc::Daemon& daemon : orders.daemons()) {
-      if (daemon.name() == "slurmd" && machine_ && machine_->lacks_home()) continue;
+      if (daemon.name() == "slurmd" && ((machine_ && machine_->lacks_home()) || awaits_checks())) continue;
       if (started || (daemon.aids_debugging() && !script_.failure().empty())) daemons.push_back(daemon);
     }
     return daemons;
+  }
+
+  // One that runs is left to run: its jobs are the steward's to judge.
+  bool awaits_checks() const {
+    if (!orders_.health().gates_slurmd() || fs::exists(checked_marker_)) return false;
+    return !fs::exists(fs::path(layout::kRun) / "slurmd.daemon");
+  }
+
+  void advance_checks(rpc::AgentReport& report) {
+    if (!orders_.has_health() || !fs::exists(started_marker_) || script_.process()) return;
+    health_.follow(orders_.health(), awaits_checks());
+    auto findings = health_.findings(orders_.health());
+    if (!findings) return;
+    if (awaits_checks() && checks::first_failure(*findings) == nullptr) write_file(checked_marker_, "");
+    *report.mutable_health() = std::move(*findings);
   }
 
   void meet_preemption(const std::string& node) {
@@ -133,6 +152,8 @@ class Agent {
         prepare();
         if (machine_) storage = machine_->advance_storage();
         if (!storage || script_.process()) advance_script();
+        advance_checks(report);
+        if (machine_) boot_.end_if(orders_.end_boot());
         daemons_ = daemons_of(orders_);
         failure = script_.failure();
       } catch (const std::exception& error) {
@@ -161,6 +182,9 @@ class Agent {
       report.set_phase(rpc::AgentReport::RUNNING_SCRIPT);
       report.set_message("running the start-up script");
       report.clear_daemon();
+    } else if (awaits_checks() && report.phase() == rpc::AgentReport::READY) {
+      report.set_phase(rpc::AgentReport::STARTING_DAEMONS);
+      report.set_message("checking its health");
     }
     return script_.process() || !failure.empty() ? std::min<Duration>(sleep, 1s) : sleep;
   }
@@ -180,10 +204,13 @@ class Agent {
   // Absent in a sandbox.
   std::optional<RealMachine> machine_;
   fs::path started_marker_ = fs::path(layout::kRun) / "started";
+  fs::path checked_marker_ = fs::path(layout::kRun) / "checked";
+  Boot boot_;
   Fd wake_{checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "make an event")};
   std::mutex mutex_;
   std::optional<rpc::Orders> arrived_;
   std::optional<HardwareWatch> hardware_;
+  HealthWatch health_{[this] { eventfd_write(wake_.get(), 1); }};
   // Part of every report once the machine is being preempted.
   rpc::AgentReport notice_;
 

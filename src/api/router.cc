@@ -189,6 +189,7 @@ const std::vector<Route>& all_routes() {
   static const std::vector<Route> table = [] {
     std::vector<Route> routes;
     add_cluster_routes(routes);
+    add_health_routes(routes);
     add_place_routes(routes);
     add_access_routes(routes);
     add_session_routes(routes);

@@ -18,21 +18,6 @@ namespace {
 constexpr int kFailed = 1;
 constexpr int kBadInput = 2;
 
-// A cluster may be named as Google's clients name it.
-Options with_full_name_split(Options options) {
-  const ClusterRef ref = ClusterRef::parse(options.cluster);
-  const auto adopt = [](const char* flag, std::string& given, const std::string& named) {
-    if (!given.empty() && !named.empty() && given != named)
-      throw Error(ErrorKind::kInvalid,
-                  fmt::format("{} is {}, and the cluster's name has {}", flag, quote(given), quote(named)));
-    if (!named.empty()) given = named;
-  };
-  adopt("--project", options.overrides.project, ref.project);
-  adopt("--location", options.location, ref.location);
-  options.cluster = ref.name;
-  return options;
-}
-
 // CLI11 would give `--description=` the next word as its value.
 Strings with_empty_values_apart(const Strings& arguments) {
   Strings words;
@@ -145,6 +130,20 @@ class Parser {
 CommandEntry command_table() { return Parser().table(); }
 
 std::string program_version() { return HOSTLER_VERSION; }
+
+Options with_full_name_split(Options options) {
+  const ClusterRef ref = ClusterRef::parse(options.cluster);
+  const auto adopt = [](const char* flag, std::string& given, const std::string& named) {
+    if (!given.empty() && !named.empty() && given != named)
+      throw Error(ErrorKind::kInvalid,
+                  fmt::format("{} is {}, and the cluster's name has {}", flag, quote(given), quote(named)));
+    if (!named.empty()) given = named;
+  };
+  adopt("--project", options.overrides.project, ref.project);
+  adopt("--location", options.location, ref.location);
+  options.cluster = ref.name;
+  return options;
+}
 
 Flags Flags::command(const std::string& name, Verb verb, const std::string& summary, const std::string& more) const {
   CLI::App& command = *command_.add_subcommand(name, summary);

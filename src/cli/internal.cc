@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "agent/agent.h"
+#include "agent/health/job_check.h"
 #include "agent/machine/installation.h"
 #include "agent/machine/service.h"
 #include "api/console/terminal.h"
@@ -90,6 +91,9 @@ int internal(const Strings& arguments) {
     steward::run_steward();
   } else if (role == "hardware") {
     print_hardware();
+  } else if (role == "check-job") {
+    // A check that hangs has a thread still running.
+    _exit(agent::check_before_job() ? 0 : 1);
   } else if (role == "nudge") {
     steward::call_hook("");
   } else if (role == "await-nodes") {

@@ -127,8 +127,8 @@ int templates(const Options& options);
 int list(const Options& options);
 int describe(const Options& options);
 int nodes(const Options& options);
+// Lists them, unless an action is named.
 int act_on_nodes(const Options& options);
-int faults(const Options& options);
 int events(const Options& options);
 int logs(const Options& options);
 int why(const Options& options);
@@ -151,6 +151,9 @@ int list_webhooks(const Options& options);
 int remove_webhook(const Options& options);
 int test_webhook(const Options& options);
 int audit(const Options& options);
+
+// A cluster may be named as Google's clients name it.
+Options with_full_name_split(Options options);
 
 // The process's settings for a role that runs for long.
 void prepare_daemon();

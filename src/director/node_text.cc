@@ -20,7 +20,9 @@ bool is_silent(const rpc::Node& node) { return node.enrolled() && node.unreachab
 
 std::string host_trouble(const rpc::Node& node) {
   if (node.unreachable()) return node.enrolled() ? "unreachable: " + node.state_message() : "not installed";
-  return node.outdated() ? "" : node.hardware_change();
+  if (node.outdated()) return {};
+  const bool is_being_mended = node.health() == rpc::Node::UNHEALTHY && node.state() == rpc::Node::REPAIRING;
+  return is_being_mended && node.hardware_change().empty() ? node.state_message() : node.hardware_change();
 }
 
 }  // namespace hostler::director

@@ -9,6 +9,7 @@
 #include "slurm/external_hooks.h"
 #include "spec/accounting_changes.h"
 #include "spec/defaults.h"
+#include "spec/health.h"
 #include "spec/hostlist.h"
 #include "spec/machines.h"
 #include "spec/offers.h"
@@ -188,6 +189,9 @@ class Comparison {
     found.compare("pricePerHour", fmt::format("{}", was->price_per_hour()), fmt::format("{}", is.price_per_hour()));
     found.compare("suspendTime", suspend_text(*was), suspend_text(is));
     found.compare("capacity", describe_offers(*was), describe_offers(is));
+    found.compare("healthChecks", describe_health(*was), describe_health(is));
+    if (describe_health(*was) == describe_health(is) && !same_message(was->health(), is.health()))
+      found.parts.emplace_back("other health check scripts");
     found.compare("bootTimeout", format_duration(was->boot_timeout_seconds()),
                   format_duration(is.boot_timeout_seconds()));
     found.compare("startupScriptTimeout", format_duration(was->startup_timeout_seconds()),

@@ -79,8 +79,13 @@ api::Cluster cluster_summary(const stored::Cluster& cluster, const api::Operatio
   if (!status) return view;
   view.set_slurm_release(status->slurm_release());
   for (const rpc::Node& node : status->nodes()) {
-    if (has_role(node, rpc::COMPUTE) && node.state() == rpc::Node::ACTIVE && node.hardware_change().empty())
-      counts.set_active(counts.active() + 1);
+    if (node.health() == rpc::Node::UNHEALTHY) counts.set_unhealthy(counts.unhealthy() + 1);
+    if (!has_role(node, rpc::COMPUTE) || node.state() != rpc::Node::ACTIVE || !node.hardware_change().empty()) continue;
+    counts.set_active(counts.active() + 1);
+    counts.set_cpus(counts.cpus() + node.cpus());
+    counts.set_allocated_cpus(counts.allocated_cpus() + node.allocated_cpus());
+    counts.set_gpus(counts.gpus() + node.gpus());
+    counts.set_allocated_gpus(counts.allocated_gpus() + node.allocated_gpus());
   }
   return view;
 }

@@ -13,6 +13,7 @@
 #include "slurm/cloud_hooks.h"
 #include "slurm/node_lines.h"
 #include "slurm/settings.h"
+#include "spec/health.h"
 #include "spec/machines.h"
 #include "spec/offers.h"
 
@@ -83,10 +84,11 @@ Strings job_lines(const resolved::Cluster& cluster, const Installation& installa
       is_confined(cluster) ? "JobAcctGatherType=jobacct_gather/cgroup" : "JobAcctGatherType=jobacct_gather/linux",
   };
   const bool has_hooks = cluster.external_prolog_epilog() || has_cloud_hooks(cluster);
-  if (!cluster.prolog_scripts().empty() || has_hooks) {
-    // GPUs' networks must be up on all of a job's nodes before its script starts.
+  // GPUs must have been checked, and their networks be up, on all of a job's nodes before its script starts.
+  const bool defers_script = checks_before_jobs(cluster) || has_cloud_hooks(cluster);
+  if (!cluster.prolog_scripts().empty() || has_hooks || defers_script) {
     append(lines, {fmt::format("Prolog={}/prolog", kHookFolder),
-                   has_cloud_hooks(cluster) ? "PrologFlags=Alloc,DeferBatch" : "PrologFlags=Alloc"});
+                   defers_script ? "PrologFlags=Alloc,DeferBatch" : "PrologFlags=Alloc"});
   }
   if (installation.imex && has_imex_nodes(cluster)) lines.emplace_back("SwitchType=switch/nvidia_imex");
   if (!cluster.epilog_scripts().empty() || has_hooks) {
@@ -243,11 +245,11 @@ exec "$@"
   return command;
 }
 
-std::string script_runner(const std::string& kind) {
+std::string script_runner(const std::string& kind, const std::string& opening) {
   return fmt::format(R"(#!/bin/sh
 {header}
 export PATH={path}
-exec >>{logs}/{kind}.log 2>&1
+{opening}exec >>{logs}/{kind}.log 2>&1
 for script in {folder}/{kind}.d/*; do
   [ -e "$script" ] || continue
   "$script" && continue
@@ -257,7 +259,7 @@ for script in {folder}/{kind}.d/*; do
 done
 )",
                      fmt::arg("header", kHeader), fmt::arg("path", kSystemPath), fmt::arg("logs", layout::kLogs),
-                     fmt::arg("kind", kind), fmt::arg("folder", kConfigFolder));
+                     fmt::arg("kind", kind), fmt::arg("folder", kConfigFolder), fmt::arg("opening", opening));
 }
 
 std::string task_script_runner(const std::string& kind) {

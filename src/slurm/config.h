@@ -31,7 +31,8 @@ Strings slurmctld_preparation(const resolved::Cluster& cluster, const Installati
                               const std::string& state_folder = kStateFolder);
 
 // Runs the scripts of kConfigFolder/KIND.d in order, and stops at the first that fails. KIND is prolog or epilog.
-std::string script_runner(const std::string& kind);
+// The lines of `opening` come first.
+std::string script_runner(const std::string& kind, const std::string& opening = {});
 // The same for task-prolog and task-epilog, which run as the job's user and keep their environment and output.
 std::string task_script_runner(const std::string& kind);
 

@@ -54,6 +54,11 @@ void forget_addresses(const Strings& names) {
   run_checked({.argv = {"scontrol", "update", "NodeName=" + hostlist, "NodeAddr=" + hostlist}});
 }
 
+std::string one_line(std::string_view text) {
+  constexpr size_t kLongest = 250;
+  return std::string(trim(printable(replace_all(replace_all(text.substr(0, kLongest), "\n", " "), "\"", "'"))));
+}
+
 void update_nodes(const Strings& names, const std::string& state, const std::string& reason) {
   Strings argv{"scontrol", "update", "NodeName=" + compress_hostlist(names), "State=" + state};
   // scontrol strips one pair of quotes.

@@ -32,6 +32,9 @@ NodeStates read_nodes();
 // Makes slurmctld look the names up again. It keeps a static node's address, though a new machine may have another.
 void forget_addresses(const Strings& names);
 
+// Slurm shows a reason on one line, and takes it from a command line.
+std::string one_line(std::string_view text);
+
 // `state` is one of scontrol's: DOWN, RESUME, POWER_DOWN. The reason may be empty.
 void update_nodes(const Strings& names, const std::string& state, const std::string& reason);
 

@@ -56,12 +56,7 @@ void note_beta_fields(const model::Cluster& spec, Strings& notes) {
 }
 
 void note_stored_fields(const model::Cluster& spec, Strings& notes) {
-  const model::SlurmOrchestrator& slurm = spec.orchestrator().slurm();
   Strings stored;
-  if (spec.has_health_checks() || std::ranges::any_of(slurm.node_sets(), &model::SlurmNodeSet::has_health_checks)) {
-    stored.emplace_back("healthChecks");
-  }
-  if (slurm.disable_health_check_program()) stored.emplace_back("disableHealthCheckProgram");
   if (spec.has_maintenance_policy()) stored.emplace_back("maintenancePolicy");
   if (!stored.empty()) notes.push_back("these settings are stored, and take no effect yet: " + join(stored, ", "));
 }

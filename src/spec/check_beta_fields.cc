@@ -77,13 +77,6 @@ void check_compute(const std::string& path, const model::ComputeResourceConfig& 
                          block.empty() ? reserved.reservation() : block, check);
 }
 
-void check_health(const std::string& path, const model::HealthChecks& checks, Checker& check) {
-  for (int i = 0; i < checks.disabled_node_actions_size(); ++i) {
-    if (checks.disabled_node_actions(i) != model::HealthChecks::NODE_ACTION_UNSPECIFIED) continue;
-    check.fault(element(path + ".disabledNodeActions", i), "must be CORDON, REBOOT or RECREATE");
-  }
-}
-
 void check_window(const std::string& path, const model::MaintenanceWindow& window, Checker& check) {
   constexpr int kHour = 3600;
   if (window.day() == model::MaintenanceWindow::DAY_OF_WEEK_UNSPECIFIED) {
@@ -116,7 +109,6 @@ void check_disk(const std::string& path, const model::BootDisk& disk, Checker& c
 }
 
 void check_node_set(const std::string& path, const model::SlurmNodeSet& node_set, Checker& check) {
-  check_health(path + ".healthChecks", node_set.health_checks(), check);
   check_service_account(path + ".serviceAccount", node_set.service_account(), check);
   check_disk(path + ".computeInstance.bootDisk", node_set.compute_instance().boot_disk(), check);
   const std::string& topology = node_set.resource_policy_config().accelerator_topology();
@@ -164,7 +156,6 @@ void check_beta_fields(const model::Cluster& spec, Checker& check) {
   for (const std::string& id : keys_of(spec.compute_resources())) {
     check_compute(element("computeResources", id) + ".config", spec.compute_resources().at(id).config(), check);
   }
-  check_health("healthChecks", spec.health_checks(), check);
   for (int i = 0; i < spec.maintenance_policy().windows_size(); ++i) {
     check_window(element("maintenancePolicy.windows", i), spec.maintenance_policy().windows(i), check);
   }

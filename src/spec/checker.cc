@@ -43,6 +43,15 @@ void Checker::duration(const std::string& path, const google::protobuf::Duration
   }
 }
 
+void Checker::script(const std::string& path, const std::string& text) {
+  constexpr size_t kLongest = size_t{256} * 1024;
+  if (text.size() > kLongest) {
+    fault(path, fmt::format("has {} bytes, and a script may have 256 KB; call a file on shared storage", text.size()));
+  } else if (text.find('\0') != std::string::npos) {
+    fault(path, "holds a NUL character");
+  }
+}
+
 bool Checker::label(const std::string& path, const std::string& name) {
   if (!required(path, !name.empty())) return false;
   if (name.size() > kLongestLabel) {

@@ -28,6 +28,7 @@ class Checker {
   bool required(const std::string& path, bool present);
   bool in_range(const std::string& path, int64_t value, int64_t least, int64_t most);
   void duration(const std::string& path, const google::protobuf::Duration& value, int64_t least, int64_t most);
+  void script(const std::string& path, const std::string& text);
   // A required name that becomes part of a host's or a folder's.
   bool label(const std::string& path, const std::string& name);
   void resource_name(const std::string& path, const std::string& name);

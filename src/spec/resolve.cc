@@ -5,6 +5,7 @@
 #include "spec/cloud.h"
 #include "spec/compute.h"
 #include "spec/defaults.h"
+#include "spec/health.h"
 #include "spec/hosts.h"
 #include "spec/machine_types.h"
 #include "spec/notes.h"
@@ -20,14 +21,6 @@ namespace {
 using Mounts = std::map<std::string, std::string>;
 
 std::string or_else(const std::string& given, const std::string& fallback) { return given.empty() ? fallback : given; }
-
-std::string runnable_script(std::string_view script) {
-  const std::string_view content = trim(script);
-  if (content.empty()) return {};
-  // The kernel sees "#!" only at the very start.
-  if (content.starts_with("#!")) return replace_all(script.substr(script.find('#')), "\r\n", "\n");
-  return "#!/bin/bash\n" + replace_all(script, "\r\n", "\n");
-}
 
 bool has_only_comments(std::string_view playbook) {
   return std::ranges::all_of(split(playbook, '\n'), [](const std::string& line) {
@@ -279,6 +272,14 @@ resolved::Storage storage_of(const model::StorageResourceConfig& config) {
   return {};
 }
 
+std::string runnable_script(std::string_view script) {
+  const std::string_view content = trim(script);
+  if (content.empty()) return {};
+  // The kernel sees "#!" only at the very start.
+  if (content.starts_with("#!")) return replace_all(script.substr(script.find('#')), "\r\n", "\n");
+  return "#!/bin/bash\n" + replace_all(script, "\r\n", "\n");
+}
+
 Resolution resolve(const model::Cluster& given, const ResolveOptions& options) {
   const model::Cluster& spec = is_for_gce(given) ? with_cloud_defaults(given) : given;
   resolved::Cluster cluster = Resolver(spec, options).resolve();
@@ -286,6 +287,7 @@ Resolution resolve(const model::Cluster& given, const ResolveOptions& options) {
   // A node set's first offer gives it its zone, and the zone its subnetworks.
   Strings offer_notes = resolve_offers(spec, cluster);
   if (is_for_gce(spec)) resolve_cloud(options.skip_scripts ? without_image_scripts(spec) : spec, cluster);
+  resolve_health(spec, cluster);
   Strings notes = notes_on(spec, cluster, options.skip_scripts);
   std::ranges::move(offer_notes, std::back_inserter(notes));
   if (given.has_local() && !spec.has_local()) notes.emplace_back("`local` has no effect on the gce provider");

@@ -18,6 +18,9 @@ struct ResolveOptions {
   bool skip_scripts = false;
 };
 
+// It starts with "#!" and has Unix line ends. Empty for a blank one.
+std::string runnable_script(std::string_view script);
+
 // Without its id.
 resolved::Storage storage_of(const model::StorageResourceConfig& config);
 

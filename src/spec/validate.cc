@@ -23,7 +23,6 @@ constexpr int kThirtyDays = 30 * 86400;
 constexpr int kMostNodes = 100'000;
 constexpr int kMostLocalNodes = 10'000;
 constexpr int kMostLoginNodes = 100;
-constexpr size_t kLongestScript = size_t{256} * 1024;
 
 std::string slurm_path(std::string_view field) { return fmt::format("orchestrator.slurm.{}", field); }
 
@@ -48,26 +47,17 @@ bool check_name(const std::string& name, Checker& check) {
   return false;
 }
 
-void check_script(const std::string& path, const std::string& script, Checker& check) {
-  if (script.size() > kLongestScript) {
-    check.fault(
-        path, fmt::format("has {} bytes, and a script may have 256 KB; call a file on shared storage", script.size()));
-  } else if (script.find('\0') != std::string::npos) {
-    check.fault(path, "holds a NUL character");
-  }
-}
-
 void check_job_scripts(const std::string& path, const google::protobuf::RepeatedPtrField<std::string>& scripts,
                        Checker& check) {
   for (int i = 0; i < scripts.size(); ++i) {
     if (trim(scripts[i]).empty()) check.fault(element(path, i), "is empty; write a script, or remove the entry");
-    check_script(element(path, i), scripts[i], check);
+    check.script(element(path, i), scripts[i]);
   }
 }
 
 template <typename Group>
 void check_startup(const std::string& path, const Group& group, Checker& check) {
-  check_script(path + ".startupScript", group.startup_script(), check);
+  check.script(path + ".startupScript", group.startup_script());
   if (group.has_startup_script_timeout()) {
     check.duration(path + ".startupScriptTimeout", group.startup_script_timeout(), 1, kThirtyDays);
   }
@@ -234,6 +224,7 @@ Faults validate(const model::Cluster& spec) {
   check_job_scripts(slurm_path("taskPrologBashScripts"), slurm.task_prolog_bash_scripts(), check);
   check_job_scripts(slurm_path("taskEpilogBashScripts"), slurm.task_epilog_bash_scripts(), check);
   check_beta_fields(spec, check);
+  check_health(spec, check);
   check_places(spec, check);
   Faults faults = check.take_faults();
   if (is_for_gce(spec)) add_cloud_faults(spec, faults);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "spec/defaults.h"
+#include "spec/health.h"
 #include "spec/limits.h"
 #include "spec/settings.h"
 
@@ -24,7 +25,9 @@ void warn_of_cluster(const resolved::Cluster& cluster, Strings& warnings) {
     warnings.emplace_back(
         "SelectTypeParameters without Memory cancels memory scheduling: --mem keeps no job off a full node.");
   }
-  if (has_word(config, "PrologFlags", "nohold") && has_word(config, "PrologFlags", "deferbatch")) {
+  if (has_word(config, "PrologFlags", "nohold") && checks_before_jobs(cluster)) {
+    warnings.emplace_back("PrologFlags NoHold lets a job start before the health checks of all its nodes have passed.");
+  } else if (has_word(config, "PrologFlags", "nohold") && has_word(config, "PrologFlags", "deferbatch")) {
     warnings.emplace_back(
         "PrologFlags NoHold cancels DeferBatch: a batch script starts before every node's prolog has ended.");
   }

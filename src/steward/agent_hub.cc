@@ -1,6 +1,7 @@
 #include "steward/agent_hub.h"
 
 #include "base/error.h"
+#include "base/json.h"
 
 namespace hostler::steward {
 namespace {
@@ -8,6 +9,13 @@ namespace {
 constexpr Duration kWatchedCall = 5s;
 constexpr Duration kSilence = 20s;
 constexpr Duration kTimeToTakeOrders = 2s;
+
+// That changes at every round of checks, on every node, and can wait for the next pass.
+bool differ_in_gpu_use_alone(rpc::AgentReport last, const rpc::AgentReport& next) {
+  if (last.health().gpu_use() == next.health().gpu_use()) return false;
+  last.mutable_health()->set_gpu_use(next.health().gpu_use());
+  return same_message(last, next);
+}
 
 }  // namespace
 
@@ -110,7 +118,8 @@ rpc::AwaitOrdersReply AgentHub::await_orders(const std::string& identity, const 
 void AgentHub::take_report(const std::string& identity, const rpc::AgentReport& report) {
   {
     const std::scoped_lock lock(mutex_);
-    session_of(identity)->report = std::make_shared<rpc::AgentReport>(report);
+    const auto last = std::exchange(session_of(identity)->report, std::make_shared<rpc::AgentReport>(report));
+    if (last && differ_in_gpu_use_alone(*last, report)) return;
   }
   on_report_();
 }

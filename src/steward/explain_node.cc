@@ -55,7 +55,7 @@ void explain_expiry(const rpc::Node& node, rpc::Explanation& answer) {
 }
 
 // For a machine that hostler has nothing more to do to.
-void explain_slurm_state(const rpc::Node& node, rpc::Explanation& answer) {
+void explain_slurm_state(const rpc::Node& node, const std::string& cluster, rpc::Explanation& answer) {
   const slurm::NodeState slurm{{node.slurm_states().begin(), node.slurm_states().end()}, node.slurm_reason()};
   if (slurm.is("DRAIN") || slurm.is("DOWN") || slurm.is("FAIL")) {
     const bool prolog = slurm.reason.starts_with("Prolog") || slurm.reason.starts_with("Epilog");
@@ -64,8 +64,9 @@ void explain_slurm_state(const rpc::Node& node, rpc::Explanation& answer) {
                                    : prolog ? "a prolog or epilog script failed on it"
                                             : "an administrator or Slurm took it out, and hostler leaves it so"));
     if (slurm.reason.starts_with(kOurReason)) return;
-    answer.set_remedy(fmt::format("{}To bring it back: sudo scontrol update nodename={} state=resume",
-                                  prolog ? "The node's `prolog` and `epilog` logs say why. " : "", node.name()));
+    answer.set_remedy(fmt::format("{}To bring it back: hostler nodes resume {} {}",
+                                  prolog ? "The node's `prolog` and `epilog` logs say why. " : "", cluster,
+                                  node.name()));
   } else if (node.state() == rpc::Node::UNPROVISIONED) {
     answer.set_summary(node.name() + " is a dynamic node without a machine. It gets one when a job needs it.");
   } else {
@@ -105,7 +106,7 @@ rpc::Explanation explain_node(const NodeFacts& facts, const std::string& cluster
   } else if (node.state() == rpc::Node::DELETING) {
     answer.set_summary(node.name() + " was powered down by Slurm, and its machine is being removed.");
   } else {
-    explain_slurm_state(node, answer);
+    explain_slurm_state(node, cluster, answer);
   }
   if (!node.fallback().empty()) {
     answer.add_details(fmt::format("It fell back to {}, because {}.", node.capacity(), node.fallback()));

@@ -44,10 +44,7 @@ bool may_change_reason(const slurm::NodeState& slurm) {
 }
 
 Step keep_jobs_away(const NodeView& node, std::string_view cause) {
-  // Slurm shows a reason on one line, and takes it from a command line.
-  constexpr size_t kLongest = 250;
-  const std::string line = replace_all(replace_all(cause.substr(0, kLongest), "\n", " "), "\"", "'");
-  std::string reason = our_reason(trim(printable(line)));
+  std::string reason = one_line_reason(cause);
   if (node.slurm == nullptr || !may_change_reason(*node.slurm)) return std::nullopt;
   if (node.slurm->is("DRAIN") && node.slurm->reason == reason) return std::nullopt;
   return HostStep{Kind::kDrain, std::move(reason)};

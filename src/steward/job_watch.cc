@@ -21,6 +21,12 @@ bool waits_for_nodes(const slurm::QueuedJob& job) {
                              [&](const char* reason) { return job.reason.starts_with(reason); });
 }
 
+// srun gives up when one of its nodes falls silent, which can end the job before anyone has missed the node.
+bool has_just_failed(const slurm::QueuedJob& job, int64_t now) {
+  constexpr int kJustNow = 30;
+  return job.state == "FAILED" && job.nodes.size() > 1 && job.end_time >= now - kJustNow;
+}
+
 void try_command(const std::function<void()>& command) {
   try {
     command();
@@ -33,12 +39,9 @@ void try_command(const std::function<void()>& command) {
 
 std::vector<const slurm::QueuedJob*> jobs_hit(const slurm::Queue& queue, const std::set<std::string>& nodes,
                                               int64_t now) {
-  constexpr int kJustNow = 30;
   std::vector<const slurm::QueuedJob*> hit;
   for (const slurm::QueuedJob& job : queue) {
-    // srun gives up when one of its nodes falls silent, which can end the job before anyone has missed the node.
-    const bool just_failed = job.state == "FAILED" && job.nodes.size() > 1 && job.end_time >= now - kJustNow;
-    if (job.may_requeue && (job.holds_nodes() || just_failed) &&
+    if (job.may_requeue && (job.holds_nodes() || has_just_failed(job, now)) &&
         std::ranges::any_of(job.nodes, [&](const std::string& node) { return nodes.contains(node); })) {
       hit.push_back(&job);
     }
@@ -109,11 +112,30 @@ int64_t JobWatch::time_limit_on(const std::string& node) {
   return (*time_limits_)[node];
 }
 
+Strings JobWatch::jobs_on(const std::string& node) {
+  const int64_t now = unix_seconds();
+  Strings jobs;
+  for (const slurm::QueuedJob& job : queue()) {
+    if ((job.holds_nodes() || has_just_failed(job, now)) && std::ranges::count(job.nodes, node) > 0)
+      jobs.push_back(job.id);
+  }
+  return jobs;
+}
+
 void JobWatch::follow(const std::string& job) { followed_.try_emplace(job, Followed{.since = unix_seconds()}); }
 
 void JobWatch::follow_jobs_on(const std::set<std::string>& nodes) {
   for (const slurm::QueuedJob* job : jobs_hit(queue(), nodes, unix_seconds())) {
     if (!job->holds_nodes()) try_command([job] { slurm::requeue_job(job->id); });
+    follow(job->id);
+  }
+}
+
+void JobWatch::evict(const std::set<std::string>& nodes) {
+  for (const slurm::QueuedJob* job : jobs_hit(queue(), nodes, unix_seconds())) {
+    // One that is ending has been requeued already, or is done.
+    if (job->state == "COMPLETING") continue;
+    try_command([job] { slurm::requeue_job(job->id); });
     follow(job->id);
   }
 }

@@ -32,9 +32,14 @@ class JobWatch {
   // Of the job that has the node; 0 for none.
   int64_t time_limit_on(const std::string& node);
 
+  // Those that run there, or that have just failed there.
+  Strings jobs_on(const std::string& node);
+
   void follow(const std::string& job);
   // Call it before the nodes are set down.
   void follow_jobs_on(const std::set<std::string>& nodes);
+  // Requeues the batch jobs of nodes that stay up.
+  void evict(const std::set<std::string>& nodes);
   bool follows_any() const { return !followed_.empty(); }
   void advance();
 

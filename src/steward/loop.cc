@@ -16,6 +16,12 @@ bool daemon_answers(const rpc::AgentReport* report, const std::string& name) {
   return daemon != report->daemons().end() && daemon->answers();
 }
 
+bool only_takes_note(const HostStep& step) {
+  using Kind = HostStep::Kind;
+  return step.kind == Kind::kNoteSilence || step.kind == Kind::kNoteReturn || step.kind == Kind::kNoteHardware ||
+         step.kind == Kind::kAdmit;
+}
+
 Presence presence_of(const rpc::Machine& machine) {
   if (machine.refused()) return Presence::kRefused;
   return machine.queued() ? Presence::kQueued : machine.running() ? Presence::kRunning : Presence::kStopped;
@@ -60,6 +66,32 @@ void Loop::refresh() {
   applied_.wait_for(lock, 2s, [&] { return passes_posted_ > earlier; });
 }
 
+void Loop::mend(const Strings& names, const std::function<void(Mender&, const MachineSlot&)>& work) {
+  std::unique_lock lock(mutex_);
+  std::future<void> done = errands_
+                               .emplace_back([this, chosen = std::set(names.begin(), names.end()), work] {
+                                 for (const MachineSlot& slot : book().slots()) {
+                                   if (chosen.contains(slot.name)) work(mender_, slot);
+                                 }
+                                 mender_.commit();
+                                 keeper_.commit();
+                               })
+                               .get_future();
+  lock.unlock();
+  doorbell_.ring();
+  if (done.wait_for(60s) != std::future_status::ready)
+    throw Error(ErrorKind::kFailed, "the steward is busy, and will do it later");
+  done.get();
+  refresh();
+}
+
+void Loop::run_errands() {
+  std::unique_lock lock(mutex_);
+  auto errands = std::exchange(errands_, {});
+  lock.unlock();
+  for (auto& errand : errands) errand();
+}
+
 void Loop::run() {
   while (true) {
     const auto start = Clock::now();
@@ -102,7 +134,10 @@ void Loop::take_up_cluster() {
     if (report && report->phase() == rpc::AgentReport::FAILED) keeper_.gather_script_retry(controller.name);
   }
   // The first is the steward's own start, which is no reason to try failed nodes again.
-  if (asked > 1) keeper_.gather_retries();
+  if (asked > 1) {
+    keeper_.gather_retries();
+    mender_.end_pauses();
+  }
   rollout_.take_up_wanted();
   if (rollout_.book() && is_of_hosts(book().cluster())) hub_.watch_for_silence();
 }
@@ -211,9 +246,10 @@ bool Loop::controller_runners_pending() {
          (report->phase() == rpc::AgentReport::FAILED && !daemon_answers(report.get(), "slurmctld"));
 }
 
-bool Loop::gather_host_step(const NodeView& node) {
+bool Loop::gather_host_step(const NodeView& node, bool held_by_repair) {
   const HostView host{node, hub_.contact(identity(node.slot))};
-  if (const auto step = next_step(host)) hosts_.gather(*step, host, book());
+  const auto step = next_step(host);
+  if (step && (!held_by_repair || only_takes_note(*step))) hosts_.gather(*step, host, book());
   return needs_close_watch(host);
 }
 
@@ -229,12 +265,15 @@ bool Loop::gather_node_steps(const Observation& seen) {
   for (const MachineSlot& slot : book().slots()) {
     strays.erase(slot.name);
     note_restarts(slot);
-    if (slot.host != nullptr) soon |= gather_host_step(view(slot, seen, current_report(slot).get()));
-    if (slot.host != nullptr || slot.role == rpc::CONTROLLER || keeper_.busy(slot.name)) continue;
+    if (keeper_.busy(slot.name)) continue;
     const auto report = current_report(slot);
     const NodeView node = view(slot, seen, report.get());
-    soon |= needs_close_watch(node);
+    const bool held_by_repair = mender_.attend(node, book());
+    if (slot.host != nullptr) soon |= gather_host_step(node, held_by_repair);
+    if (slot.host != nullptr || slot.role == rpc::CONTROLLER || keeper_.busy(slot.name)) continue;
     keeper_.attend(node);
+    if (held_by_repair) continue;
+    soon |= needs_close_watch(node);
     const auto step = next_step(node);
     if (step && (step->kind != NodeStep::Kind::kCreate || may_create)) keeper_.gather(*step, node, book());
   }
@@ -248,6 +287,7 @@ bool Loop::pass() {
   take_up_cluster();
   if (!rollout_.book()) return false;
   keeper_.collect(book());
+  run_errands();
   assign_orders();
   inform_fleet();
   Observation seen = observe();
@@ -263,7 +303,9 @@ bool Loop::pass() {
         nodes_in_demand(book().cluster(), book().slots(), keeper_.records(), *seen.slurm, keeper_.jobs().queue());
   }
   inform_fleet();
+  mender_.begin_pass(book());
   const bool soon = gather_node_steps(seen);
+  mender_.commit();
   keeper_.commit();
   keeper_.jobs().advance();
   assign_orders();
@@ -290,6 +332,7 @@ void Loop::post(const Observation& seen) {
     rpc::Node& node = *status.add_nodes();
     const NodeView facts = view(slot, seen, report.get());
     node = slot.host != nullptr ? describe_host({facts}, book().cluster()) : describe_node(facts);
+    mender_.describe(facts, node);
     if (const auto last = hub_.report(identity(slot))) node.set_ssh_host_key(last->ssh_host_key());
     if (const auto chosen = seen.addresses.find(slot.name); chosen != seen.addresses.end()) {
       node.set_address(chosen->second);

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <condition_variable>
+#include <future>
 #include <memory>
 #include <mutex>
 #include <optional>
 
 #include "steward/accounting/accountant.h"
+#include "steward/health/mender.h"
 #include "steward/host_keeper.h"
 #include "steward/node_keeper.h"
 #include "steward/rollout.h"
@@ -23,6 +25,8 @@ class Loop {
   void apply(const resolved::Cluster& cluster);
   // From any thread. Waits, for a moment at most, until a pass that began after this call has been posted.
   void refresh();
+  // From any thread. The next pass calls `work` for each of these machines. Returns once that is stored and posted.
+  void mend(const Strings& names, const std::function<void(Mender&, const MachineSlot&)>& work);
   Accountant& accountant() { return accountant_; }
   Counters& counters() { return keeper_.counters(); }
   HostKeeper& hosts() { return hosts_; }
@@ -43,11 +47,12 @@ class Loop {
   // Returns whether to look again soon.
   bool pass();
   void take_up_cluster();
+  void run_errands();
   void inform_fleet();
   Observation observe();
   bool advance_rollout(const Observation& seen);
   bool controller_runners_pending();
-  bool gather_host_step(const NodeView& node);
+  bool gather_host_step(const NodeView& node, bool held_by_repair);
   bool gather_node_steps(const Observation& seen);
   const OrderBook& book() const { return *rollout_.book(); }
   bool paused() const { return rollout_.phase() != Rollout::Phase::kSteady; }
@@ -66,6 +71,7 @@ class Loop {
   Doorbell& doorbell_;
   NodeKeeper keeper_;
   HostKeeper hosts_{keeper_, hub_, doorbell_};
+  Mender mender_{state_, keeper_};
   Rollout rollout_;
   Accountant accountant_{state_, doorbell_};
 
@@ -76,6 +82,7 @@ class Loop {
 
   std::mutex mutex_;
   std::condition_variable applied_;
+  std::vector<std::packaged_task<void()>> errands_;
   int64_t applies_asked_ = 1;
   int64_t applies_taken_ = 0;
   int64_t applies_posted_ = 0;

@@ -11,10 +11,8 @@ constexpr int kMostConsoles = 10;
 }  // namespace
 
 std::string NodeKeeper::as_reason(const std::string& cause, const std::string& output) {
-  constexpr size_t kLongest = 250;
   const std::string last(trim(last_lines(trim(output), 1)));
-  const std::string text = last.empty() ? cause : cause + ": " + last;
-  return printable(replace_all(replace_all(text.substr(0, kLongest), "\n", " "), "\"", "'"));
+  return slurm::one_line(last.empty() ? cause : cause + ": " + last);
 }
 
 NodeKeeper::NodeKeeper(State& state, const rpc::Secrets& secrets, Fleet& fleet, AgentHub& hub, Doorbell& loop)
@@ -50,6 +48,11 @@ std::string NodeKeeper::obstacle(const std::string& name) {
   const auto fault = passing_faults_.find(name);
   if (fault != passing_faults_.end()) return fault->second;
   return record(name).lacks_credentials() ? courier_.obstacle(name) : "";
+}
+
+std::string NodeKeeper::boot_id(const std::string& name) {
+  const auto report = hub_.report(record(name).identity());
+  return report ? report->boot_id() : "";
 }
 
 void NodeKeeper::collect(const OrderBook& book) {
@@ -120,7 +123,7 @@ void NodeKeeper::gather(const NodeStep& step, const NodeView& node, const OrderB
       return gather_event(make_event(name, node.slot.dynamic ? "back in the pool" : "trying again"));
     case NodeStep::Kind::kSetState:
       if (step.slurm_state == "DOWN" && (node.slurm->has_jobs() || node.record.joined()) &&
-          !node.slot.group->offers().empty() && node.record.failure().empty()) {
+          node.record.failure().empty()) {
         going_down_.insert(name);
       }
       return slurm_updates_[{step.slurm_state, step.reason}].push_back(name);
@@ -159,6 +162,11 @@ void NodeKeeper::gather_delete(const std::string& name, const std::string& why) 
   if (!record(name).identity().empty()) gather_event(make_event(name, "removed: " + why, mishap));
   disown(name);
   deletes_.push_back(name);
+  busy_.insert(name);
+}
+
+void NodeKeeper::gather_reboot(const std::string& name) {
+  reboots_.push_back(name);
   busy_.insert(name);
 }
 
@@ -212,6 +220,8 @@ void NodeKeeper::commit() {
       log("{}", error.what());
     }
   }
+  // Once they are drained, so that no job comes back to them.
+  if (!evictions_.empty()) jobs_.evict(std::exchange(evictions_, {}));
   if (progress) loop_.ring();
 }
 

@@ -37,6 +37,10 @@ class NodeKeeper {
   }
   // What holds up a machine that is on its way, if anything does.
   std::string obstacle(const std::string& name);
+  // By its agent's last report.
+  std::string boot_id(const std::string& name);
+  // New machines are to be put on none of these physical hosts.
+  void avoid_hosts(Strings hosts) { avoided_hosts_ = std::move(hosts); }
   JobWatch& jobs() { return jobs_; }
   Counters& counters() { return counters_; }
 
@@ -46,6 +50,9 @@ class NodeKeeper {
   void attend(const NodeView& node);
   void gather(const NodeStep& step, const NodeView& node, const OrderBook& book);
   void gather_delete(const std::string& name, const std::string& why);
+  void gather_reboot(const std::string& name);
+  // Requeues the batch jobs that are on it.
+  void gather_eviction(const std::string& name) { evictions_.insert(name); }
   void gather_event(rpc::Event event) { events_.push_back(std::move(event)); }
   // Ends every failed node's rest.
   void gather_retries();
@@ -59,20 +66,22 @@ class NodeKeeper {
     // Of a machine that was asked for. Empty after a delete.
     std::string group;
     std::optional<Error> error;
+    bool of_reboot = false;
   };
 
-  // Slurm shows a reason on one line, and takes it from a command line.
+  // With the last line of the output.
   static std::string as_reason(const std::string& cause, const std::string& output);
   void gather_create(const NodeView& node, const OrderBook& book);
   void fail(const std::string& name, const std::string& cause, const std::string& output);
   bool choose_offer(const NodeView& node);
   void take_in(const Finished& finished, const OrderBook& book);
+  void take_in_reboot(const Finished& finished);
   void arrive(const std::string& name, const std::string& group);
   void note_room(const std::string& name, const std::string& group, const resolved::Offer& offer);
   void refuse(const std::string& name, const std::string& group, const Error& error);
   void disown(const std::string& name);
   void send_requests();
-  void ask_provider(Strings names, std::string group, std::function<Failures()> request);
+  void ask_provider(Strings names, std::string group, std::function<Failures()> request, bool of_reboot = false);
   std::string credentials_for(const std::string& identity) const;
 
   State& state_;
@@ -87,7 +96,10 @@ class NodeKeeper {
   // By group and offer.
   std::map<std::pair<std::string, std::string>, std::vector<rpc::MachineRequest>> creates_;
   Strings deletes_;
+  Strings reboots_;
   Strings readdressed_;
+  Strings avoided_hosts_;
+  std::set<std::string> evictions_;
   // Their jobs are to run again at once.
   std::set<std::string> going_down_;
   // By state and reason.

@@ -74,23 +74,6 @@ NodeStep down_and_out(const NodeView& node, const std::string& cause) {
   return keep_jobs_off(node, cause).value_or(NodeStep{expires ? Kind::kExpire : Kind::kDelete, cause});
 }
 
-// Of a machine that an offer brought. Nothing while it stays.
-std::optional<std::string> cause_of_end(const NodeView& node) {
-  const rpc::MachineRecord& record = node.record;
-  const auto model = record.offer().provisioning_model();
-  const bool gone = node.machine != Presence::kRunning;
-  if (node.report != nullptr && node.report->preempted()) return kPreempted;
-  if (model == resolved::FLEX_START) {
-    const bool due = node.now >= record.start_time() + record.offer().max_run_seconds();
-    if (due || (gone && record.joined())) return kExpired;
-  }
-  if (!gone) return std::nullopt;
-  if (model == resolved::SPOT) return kPreempted;
-  // One that stops while it starts has failed, and must rest.
-  if (node.machine == Presence::kStopped && !record.joined()) return std::nullopt;
-  return node.remark.empty() ? kMachineLost : fmt::format("its machine is {}", node.remark);
-}
-
 Step towards_end(const NodeView& node, const std::string& cause) {
   // After a notice, the jobs have what time is left to save their work.
   if (cause == kPreempted && node.machine == Presence::kRunning && node.record.joined() && node.slurm != nullptr &&
@@ -163,7 +146,7 @@ Step while_booting(const NodeView& node) {
   }
   // While Slurm is away, the wait is not the node's fault.
   const int limit = slurm::boot_limit_seconds(*node.slot.group);
-  if (node.now <= std::max(record.create_time(), record.start_time()) + limit ||
+  if (node.now <= std::max({record.create_time(), record.start_time(), record.retry_time()}) + limit ||
       (node.slot.role == rpc::COMPUTE && node.slurm == nullptr)) {
     return std::nullopt;
   }
@@ -210,6 +193,25 @@ Step in_service(const NodeView& node) {
 
 std::string our_reason(std::string_view cause) { return fmt::format("{}{}", kOurReason, cause); }
 
+std::string one_line_reason(std::string_view cause) { return our_reason(slurm::one_line(cause)); }
+
+std::optional<std::string> cause_of_end(const NodeView& node) {
+  const rpc::MachineRecord& record = node.record;
+  const auto model = record.offer().provisioning_model();
+  const bool gone = node.machine != Presence::kRunning;
+  if (node.report != nullptr && node.report->preempted()) return kPreempted;
+  if (model == resolved::FLEX_START) {
+    const bool due = node.now >= record.start_time() + record.offer().max_run_seconds();
+    if (due || (gone && record.joined())) return kExpired;
+  }
+  if (!gone) return std::nullopt;
+  if (record.maintenance_start() != 0 && node.now >= record.maintenance_start()) return kMaintained;
+  if (model == resolved::SPOT) return kPreempted;
+  // One that stops while it starts has failed, and must rest.
+  if (node.machine == Presence::kStopped && !record.joined()) return std::nullopt;
+  return node.remark.empty() ? kMachineLost : fmt::format("its machine is {}", node.remark);
+}
+
 std::optional<NodeStep> next_step(const NodeView& node) {
   const rpc::MachineRecord& record = node.record;
   const slurm::NodeState* slurm = node.slurm;
@@ -223,7 +225,7 @@ std::optional<NodeStep> next_step(const NodeView& node) {
   if (record.asking()) {
     return node.rebuild == Rebuild::kNow ? NodeStep{Kind::kDelete, "an update rebuilds it"} : while_asking(node);
   }
-  if (record.has_offer() && !record.identity().empty()) {
+  if ((record.has_offer() || record.joined()) && !record.identity().empty()) {
     if (const auto cause = cause_of_end(node)) return towards_end(node, *cause);
   }
   if (node.machine == Presence::kStopped && !record.identity().empty() && !record.joined()) {

@@ -15,6 +15,7 @@ namespace hostler::steward {
 inline constexpr std::string_view kOurReason = "hostler: ";
 
 std::string our_reason(std::string_view cause);
+std::string one_line_reason(std::string_view cause);
 inline constexpr const char* kUpdateReason = "an update removes or rebuilds it";
 
 // What an update has in store for a node's machine.
@@ -78,8 +79,12 @@ struct NodeStep {
 
 inline constexpr const char* kMachineLost = "its machine was lost";
 inline constexpr const char* kPreempted = "its machine was preempted";
+inline constexpr const char* kMaintained = "its machine was stopped for host maintenance";
 inline constexpr const char* kExpired = "its Flex-start time is up";
 inline constexpr const char* kNoCapacity = "no capacity";
+
+// Of a machine that has an identity. Nothing while it stays.
+std::optional<std::string> cause_of_end(const NodeView& node);
 
 std::optional<NodeStep> next_step(const NodeView& node);
 

@@ -78,23 +78,33 @@ void NodeKeeper::gather_create(const NodeView& node, const OrderBook& book) {
   *request.mutable_mounts() = machine_mounts(*slot.group);
   request.set_group(slot.group->id());
   if (known.has_offer()) *request.mutable_offer() = known.offer();
+  request.mutable_avoid_hosts()->Assign(avoided_hosts_.begin(), avoided_hosts_.end());
+  if (!known.repair().host().empty()) request.add_avoid_hosts(known.repair().host());
   busy_.insert(slot.name);
 }
 
-void NodeKeeper::ask_provider(Strings names, std::string group, std::function<Failures()> request) {
-  workers_.submit([this, names = std::move(names), group = std::move(group), request = std::move(request)] {
+void NodeKeeper::ask_provider(Strings names, std::string group, std::function<Failures()> request, bool of_reboot) {
+  workers_.submit([this, names = std::move(names), group = std::move(group), request = std::move(request), of_reboot] {
     Failures failures;
     note_failure(failures, names, [&] { failures = request(); });
     const std::scoped_lock lock(mutex_);
     for (const std::string& name : names) {
       const auto failure = failures.find(name);
-      finished_.push_back({name, group, failure == failures.end() ? std::nullopt : std::optional(failure->second)});
+      finished_.push_back(
+          {name, group, failure == failures.end() ? std::nullopt : std::optional(failure->second), of_reboot});
     }
     loop_.ring();
   });
 }
 
 void NodeKeeper::send_requests() {
+  for (const std::string& name : std::exchange(reboots_, {})) {
+    const auto reboot = [this, name] {
+      fleet_.reboot_machine(name);
+      return Failures();
+    };
+    ask_provider({name}, "", reboot, true);
+  }
   for (const Strings& names : in_batches(std::exchange(deletes_, {}), fleet_.batch_size())) {
     ask_provider(names, "", [this, names] { return fleet_.delete_machines(names); });
   }
@@ -115,11 +125,12 @@ void NodeKeeper::send_requests() {
 }
 
 void NodeKeeper::take_in(const Finished& finished, const OrderBook& book) {
-  const auto& [name, group, error] = finished;
+  const auto& [name, group, error, of_reboot] = finished;
   const rpc::MachineRecord& known = record(name);
   busy_.erase(name);
   passing_faults_.erase(name);
   if (error) counters_.count_provider_error(group, error->kind());
+  if (of_reboot) return take_in_reboot(finished);
   const auto set = std::ranges::find(book.cluster().node_sets(), group, &resolved::MachineGroup::id);
   const resolved::Offer offer =
       known.has_offer() || set == book.cluster().node_sets().end() ? known.offer() : plain_offer(*set);
@@ -142,6 +153,12 @@ void NodeKeeper::take_in(const Finished& finished, const OrderBook& book) {
   } else {
     fail(name, fmt::format("its machine could not be made: {}", error->what()), "");
   }
+}
+
+void NodeKeeper::take_in_reboot(const Finished& finished) {
+  if (!finished.error || !record(finished.name).has_repair()) return;
+  gather_event(make_event(finished.name, "could not be rebooted: " + as_reason(finished.error->what(), ""), true));
+  change(finished.name).mutable_repair()->set_under_way(false);
 }
 
 void NodeKeeper::arrive(const std::string& name, const std::string& group) {

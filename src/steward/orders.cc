@@ -9,8 +9,10 @@
 #include "slurm/cloud_hooks.h"
 #include "slurm/config.h"
 #include "slurm/external_hooks.h"
+#include "spec/health.h"
 #include "spec/references.h"
 #include "steward/daemons.h"
+#include "steward/health/health_orders.h"
 #include "steward/software.h"
 #include "steward/storage_orders.h"
 
@@ -25,10 +27,10 @@ void add_account(rpc::Orders& orders, const std::string& name, uint32_t uid, boo
 }
 
 void add_job_scripts(rpc::Orders& orders, const std::string& kind,
-                     const google::protobuf::RepeatedPtrField<std::string>& scripts) {
+                     const google::protobuf::RepeatedPtrField<std::string>& scripts, const std::string& opening = {}) {
   const std::string folder = fmt::format("{}/{}.d", slurm::kConfigFolder, kind);
   add_exclusive_folder(orders, folder);
-  add_file(orders, fmt::format("{}/{}", slurm::kHookFolder, kind), slurm::script_runner(kind), 0755);
+  add_file(orders, fmt::format("{}/{}", slurm::kHookFolder, kind), slurm::script_runner(kind, opening), 0755);
   for (int i = 0; i < scripts.size(); ++i) add_file(orders, fmt::format("{}/{:06}", folder, i + 1), scripts[i], 0700);
 }
 
@@ -60,6 +62,14 @@ void add_cloud_hooks(rpc::Orders& orders, const resolved::Cluster& cluster, cons
     const std::string hook = slurm::cloud_hook(cluster, node_set, kind);
     if (!hook.empty()) add_file(orders, fmt::format("{}/{}.d/000000", slurm::kConfigFolder, kind), hook, 0700);
   }
+}
+
+// slurmd waits for its pipe to close and then polls for the prolog's end, so the check keeps the pipe open.
+std::string job_check_line(const resolved::Cluster& cluster, const resolved::MachineGroup& node_set) {
+  if (!checks_before_jobs(cluster, node_set)) return {};
+  const bool alone = cluster.prolog_scripts().empty() && !cluster.external_prolog_epilog() &&
+                     slurm::cloud_hook(cluster, node_set, "prolog").empty();
+  return fmt::format("{}{} internal check-job || exit\n", alone ? "exec " : "", layout::kProgram);
 }
 
 // slurmd gives up on a GPU whose device is late.
@@ -105,9 +115,9 @@ std::string OrderBook::address(const std::string& machine) const {
 
 std::string OrderBook::version(const MachineSlot& slot, const rpc::MachineRecord& record, bool paused) const {
   const bool also_admitted = slot.role == rpc::CONTROLLER && slot.computes() && record.admitted();
-  return fmt::format("{}.{}.{}.{}{}{}", cluster().generation(), slurm_revision_,
+  return fmt::format("{}.{}.{}.{}{}{}{}", cluster().generation(), slurm_revision_,
                      slot.role == rpc::CONTROLLER ? !paused : record.admitted(), startup_revision(slot, record),
-                     also_admitted ? ".admitted" : "", hosts_revision_);
+                     also_admitted ? ".admitted" : "", hosts_revision_, health_version(slot, record));
 }
 
 void OrderBook::add_accounts(rpc::Orders& orders, const MachineSlot& slot) const {
@@ -137,7 +147,7 @@ void OrderBook::add_slurm_files(rpc::Orders& orders, const MachineSlot& slot) co
     }
   }
   if (slot.computes()) {
-    add_job_scripts(orders, "prolog", cluster().prolog_scripts());
+    add_job_scripts(orders, "prolog", cluster().prolog_scripts(), job_check_line(cluster(), *slot.node_set()));
     add_job_scripts(orders, "epilog", cluster().epilog_scripts());
     add_task_scripts(orders, "task-prolog", cluster().task_prolog_scripts());
     add_task_scripts(orders, "task-epilog", cluster().task_epilog_scripts());
@@ -232,6 +242,7 @@ rpc::Orders OrderBook::orders(const MachineSlot& slot, const rpc::MachineRecord&
     rpc::Daemon& slurmd = add_slurmd(orders, slot.name, record.resumed(), slurm_revision_);
     if (real) add_gpu_devices(slot.shape(), slurmd);
   }
+  add_health(cluster(), slot, record, orders);
   // Whatever folder this Slurm was built to look in.
   for (rpc::Daemon& daemon : *orders.mutable_daemons()) {
     if (real) daemon.add_environment(fmt::format("SLURM_CONF={}/slurm.conf", slurm::kConfigFolder));

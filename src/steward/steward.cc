@@ -15,6 +15,7 @@
 #include "slurm/trial.h"
 #include "steward/credentials.h"
 #include "steward/figures/service.h"
+#include "steward/health/node_actions.h"
 #include "steward/hooks.h"
 #include "steward/loop.h"
 #include "steward/node_logs.h"
@@ -75,7 +76,7 @@ class DirectorService : public rpc::Steward::Service {
   Status Why(ServerContext*, const rpc::WhyRequest* request, rpc::Explanation* reply) override {
     return answer([&] {
       loop_.refresh();
-      *reply = why(request->subject(), *board_.next({}, 5s), hub_);
+      *reply = why(request->subject(), *board_.next({}, 5s), hub_, state_);
     });
   }
 
@@ -99,6 +100,17 @@ class DirectorService : public rpc::Steward::Service {
       board_.require_slurm();
       *reply = loop_.accountant().usage(*request);
     });
+  }
+
+  Status ActOnNodes(ServerContext*, const rpc::NodeAction* action, rpc::NodeActionReply* reply) override {
+    return answer([&] {
+      loop_.refresh();
+      *reply = act_on_nodes(*action, *board_.next({}, 5s), loop_, fleet_);
+    });
+  }
+
+  Status ListFaults(ServerContext*, const rpc::FaultsRequest* request, rpc::FaultHistory* reply) override {
+    return answer([&] { *reply = fault_history(*request, *board_.next({}, 5s), state_); });
   }
 
   Status Enrol(ServerContext*, const rpc::Enrolment* request, rpc::Enrolment* reply) override {

@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "steward/explain.h"
+#include "steward/health/explain_health.h"
+#include "steward/health/fault_log.h"
 
 namespace hostler::steward {
 namespace {
@@ -16,7 +18,7 @@ std::string script_log(const rpc::Node& node, const rpc::MachineRecord& record, 
 
 }  // namespace
 
-rpc::Explanation why(const std::string& subject, const StatusBoard::Posting& posting, AgentHub& hub) {
+rpc::Explanation why(const std::string& subject, const StatusBoard::Posting& posting, AgentHub& hub, State& state) {
   if (!posting.book) throw Error(ErrorKind::kTransient, "the steward is starting");
   const resolved::Cluster& cluster = posting.book->cluster();
   const auto facts_of = [&](const rpc::Node& node) {
@@ -26,7 +28,10 @@ rpc::Explanation why(const std::string& subject, const StatusBoard::Posting& pos
   };
   const auto& nodes = posting.status.nodes();
   if (const auto node = std::ranges::find(nodes, subject, &rpc::Node::name); node != nodes.end()) {
-    return explain_node(facts_of(*node), cluster.name());
+    const NodeFacts facts = facts_of(*node);
+    rpc::Explanation answer = explain_node(facts, cluster.name());
+    add_node_health(*node, facts.record, cluster.name(), faults_of_node(state, subject), answer);
+    return answer;
   }
 
   const auto job = slurm::read_job(subject);
@@ -38,7 +43,9 @@ rpc::Explanation why(const std::string& subject, const StatusBoard::Posting& pos
     // Only the first is told in full, and asking an agent takes time.
     facts.nodes.push_back(facts.nodes.empty() ? facts_of(*node) : NodeFacts{*node});
   }
-  return explain_job(facts);
+  rpc::Explanation answer = explain_job(facts);
+  add_job_faults(faults_of_job(state, job->id), answer);
+  return answer;
 }
 
 }  // namespace hostler::steward

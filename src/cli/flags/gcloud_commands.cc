@@ -117,7 +117,7 @@ void add_create(const Flags& program) {
   flags.once("--slurm-default-partition", "ID", "Needed with two or more partitions");
   flags.repeated("--slurm-config", "KEYS", "Settings of slurm.conf");
   flags.once("--slurm-conf-file", "FILE", "The same, from a file in Slurm's own form");
-  flags.toggle("--slurm-disable-health-check-program", "Stored, and without effect yet");
+  flags.toggle("--slurm-disable-health-check-program", "No rounds of health checks; those before jobs stay");
   flags.once("--controller-version", "RELEASE", "The Slurm release to ask for: 25.05 or 26.05");
   flags.repeated("--managed-instance-groups", "KEYS", "");
 }
@@ -144,7 +144,7 @@ void add_update(const Flags& program) {
   flags.once("--slurm-default-partition", "ID", "The partition of jobs that name none");
   flags.repeated("--update-slurm-config", "KEYS", "Settings of slurm.conf; an empty value removes one");
   flags.once("--slurm-conf-file", "FILE", "Replace all settings with those of this slurm.conf");
-  flags.toggle("--update-slurm-disable-health-check-program", "Stored, and without effect yet");
+  flags.toggle("--update-slurm-disable-health-check-program", "No rounds of health checks; those before jobs stay");
   flags.toggle("--no-update-slurm-disable-health-check-program", "Undo that");
   for (const char* verb : {"add", "update", "remove"})
     flags.repeated(fmt::format("--{}-managed-instance-groups", verb), "KEYS", "");

@@ -19,6 +19,25 @@ void add_list_command(const Flags& program) {
   add_format(command);
 }
 
+void add_nodes_command(const Flags& program) {
+  Options& options = program.options();
+  const Flags command = add_cluster_command(
+      program, "nodes", act_on_nodes, "List a cluster's machines, or drain, resume or replace some",
+      "hostler nodes CLUSTER                        A dynamic node is `unprovisioned` until a job needs it.\n"
+      "hostler nodes drain CLUSTER NODE...          They take no new jobs, and hostler leaves them alone.\n"
+      "hostler nodes resume CLUSTER NODE...         They return once their checks pass.\n"
+      "hostler nodes replace CLUSTER NODE...        They get new machines once their jobs have ended.\n"
+      "hostler nodes report-faulty CLUSTER NODE...  Their physical hosts stay out, and Compute Engine is told.\n"
+      "hostler nodes history CLUSTER [NODE...]      The faults, and the hosts that they count against.\n\n"
+      "Example:  hostler nodes drain hello 'cpu-[0-1]' --reason 'new fans'");
+  command.words("NODE", options.node_action.words, "After an action and the cluster: names, which may hold ranges");
+  command.text("--reason", options.node_action.reason, "TEXT", "Why; Slurm and the events show it");
+  command.text("--behavior", options.node_action.behavior, "WORD",
+               "For report-faulty: performance, silent-data-corruption, unrecoverable-gpu-error or chip-error");
+  command.toggle("--no-drain", options.no_drain, "For replace and report-faulty: requeue running jobs");
+  add_format(command);
+}
+
 void add_history_commands(const Flags& program) {
   Options& options = program.options();
   const Flags history = add_cluster_command(program, "events", events, "Show what happened in a cluster",
@@ -45,8 +64,7 @@ void add_reading_commands(const Flags& program) {
   add_list_command(program);
   add_format(add_cluster_command(program, "describe", describe, "Show a cluster's state, node sets and storage",
                                  "With --format json or yaml, the spec is included."));
-  add_format(add_cluster_command(program, "nodes", nodes, "List a cluster's machines",
-                                 "A dynamic node is `unprovisioned` until a job needs it."));
+  add_nodes_command(program);
   add_history_commands(program);
 
   const Flags explain = add_cluster_command(program, "why", why, "Explain why a job waits or a node is out of service",

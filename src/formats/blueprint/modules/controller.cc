@@ -150,6 +150,8 @@ void mark_the_rest(const Module& module, const Draft& draft) {
                  "hostler hands Slurm's files and keys to the machines itself");
   without_effect(module, "enable_debug_logging extra_logging_flags enable_devel endpoint_versions gcloud_path_override",
                  "it steers Cluster Toolkit's own scripts");
+  without_effect(module, "enable_chs_gpu_health_check_prolog enable_chs_gpu_health_check_epilog",
+                 "hostler itself checks GPUs before every job and every minute");
   without_effect(module, "enable_cleanup_compute", "hostler always deletes a cluster's nodes with it");
   without_effect(module, "controller_ha_type backup_zone", "a cluster has one controller");
   unsupported(module, "enable_backup_controller", "a cluster has one controller");
@@ -161,7 +163,6 @@ void mark_the_rest(const Module& module, const Draft& draft) {
     for (const std::string& input : words(inputs)) draft.cloud_only(module[input], what);
   };
   cloud_feature("enable_bigquery_load", "export to BigQuery");
-  cloud_feature("enable_chs_gpu_health_check_prolog enable_chs_gpu_health_check_epilog", "DCGM checks around jobs");
   cloud_feature("controller_project_id controller_network_attachment", "controller in another project");
   if (module["universe_domain"].text("googleapis.com") != "googleapis.com")
     cloud_feature("universe_domain", "other domains of Google's APIs");

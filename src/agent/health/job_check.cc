@@ -1,0 +1,103 @@
+#include "agent/health/job_check.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "agent/health/examiner.h"
+#include "agent/health/health_folder.h"
+#include "agent/logs.h"
+#include "base/health_checks.h"
+#include "base/log.h"
+#include "base/process.h"
+#include "base/user.h"
+
+namespace hostler::agent {
+namespace {
+
+constexpr std::string_view kWaiver = "healthchecks_prolog=off";
+
+bool has_waiver(std::string_view text) { return text.find(kWaiver) != std::string_view::npos; }
+
+RunResult ask_slurm(Strings argv) {
+  Strings env;
+  if (const auto file = environment("SLURM_CONF")) env.push_back("SLURM_CONF=" + *file);
+  return run({.argv = std::move(argv), .env = std::move(env), .timeout = 30s});
+}
+
+// A prolog does not get the job's environment, so --export is looked for where the user wrote it.
+bool exports_waiver(const std::string& job) {
+  std::string command_line;
+  // The job's record follows its start by a moment.
+  poll_until(2s, [&] {
+    const RunResult record = ask_slurm({"sacct", "--allusers", "-XnP", "--jobs=" + job, "-o", "SubmitLine"});
+    command_line = trim(record.out);
+    return !record.ok || !command_line.empty();
+  });
+  if (has_waiver(command_line)) return true;
+  return std::ranges::any_of(split(ask_slurm({"scontrol", "write", "batch_script", job, "-"}).out, '\n'),
+                             [](const std::string& line) { return line.starts_with("#SBATCH") && has_waiver(line); });
+}
+
+void tell_agent(const HealthFolder& folder, const std::string& job, const rpc::HealthReport& report) {
+  try {
+    write_file(folder.stopped_jobs() / job, report.SerializeAsString());
+    write_all(open_file(folder.bell(), O_RDWR | O_NONBLOCK).get(), "!");
+  } catch (const std::exception& error) {
+    log("cannot tell the agent: {}", error.what());
+  }
+}
+
+// slurmd tells the controller that a prolog has ended before it tells that it has failed, and in between the job's
+// script would start on another node. So the job is taken off its nodes here, while it still waits.
+void turn_away(const std::string& job, const std::string& node, const std::string& cause) {
+  // Requeueing signals the job's processes, and with them perhaps this one.
+  static_cast<void>(std::signal(SIGTERM, SIG_IGN));
+  const std::string reason = "Reason=\"hostler: " + replace_all(cause, "\"", "'") + "\"";
+  const RunResult drained = ask_slurm({"scontrol", "update", "NodeName=" + node, "State=DRAIN", reason});
+  if (!drained.ok) log("cannot drain the node: {}", trim(drained.err));
+  const Strings fields =
+      split(ask_slurm({"squeue", "--all", "-h", "--jobs=" + job, "-O", "Requeue:|,BatchFlag:|"}).out, '|');
+  const bool is_known_to_stay = fields.size() > 2 && (fields[0] == "0" || fields[1] == "0");
+  if (!is_known_to_stay) {
+    // This fails only if another of its nodes has done it, or if Slurm is away and starts nothing.
+    ask_slurm({"scontrol", "requeue", job});
+    return;
+  }
+  ask_slurm({"scontrol", "notify", job, fmt::format("hostler: on {}, {}", node, cause)});
+  ask_slurm({"scancel", job});
+}
+
+}  // namespace
+
+bool check_before_job() {
+  const HealthFolder folder;
+  rpc::HealthOrders orders;
+  orders.ParseFromString(read_file_if_present(folder.orders()).value_or(""));
+  const std::string job = environment("SLURM_JOB_ID").value_or("");
+  if (!orders.before_jobs() || !parse_int(job)) return true;
+  if (has_waiver(environment("SLURM_JOB_EXTRA").value_or("") + environment("SLURM_JOB_COMMENT").value_or("")))
+    return true;
+
+  const ProbeSite site{folder.path};
+  const Duration limit = orders.settings().timeout_seconds() * 1s;
+  Examiner examiner;
+  rpc::HealthReport report;
+  if (has_delicate_hardware(orders, site)) report = examiner.run(quick_probes(orders, site, false), limit);
+  const std::vector<Probe> slow = slow_probes(orders, site, model::HealthScript::BEFORE_JOB, job);
+  const bool sound = checks::first_failure(report) == nullptr;
+  if ((sound && slow.empty()) || exports_waiver(job)) return true;
+  if (sound) report.MergeFrom(examiner.run(slow, limit));
+
+  const rpc::CheckResult* failure = checks::first_failure(report);
+  if (failure == nullptr) return true;
+  const Fd log_out(open(log_file("prolog").c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0640));
+  dup2(log_out.get(), STDERR_FILENO);
+  log("job {}: {}", job, checks::describe(*failure));
+  tell_agent(folder, job, report);
+  turn_away(job, orders.node(), checks::describe(*failure));
+  return false;
+}
+
+}  // namespace hostler::agent
