@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
+#include "base/time.h"
 #include "cli/client.h"
 #include "cli/output.h"
 #include "director/node_text.h"
+#include "director/windows.h"
 
 namespace hostler::cli {
 namespace {
@@ -16,8 +18,11 @@ std::string kind_of(const rpc::Node& node) {
 
 std::string detail(const rpc::Node& node) {
   const std::string& message = node.state_message().empty() ? node.slurm_reason() : node.state_message();
-  if (node.fallback().empty()) return message;
-  return (message.empty() ? "" : message + "; ") + "fell back to " + node.capacity();
+  Strings parts;
+  if (!message.empty()) parts.push_back(message);
+  if (!node.fallback().empty()) parts.push_back("fell back to " + node.capacity());
+  if (node.has_maintenance_time()) parts.push_back("maintenance at " + format_time(node.maintenance_time().seconds()));
+  return join(parts, "; ");
 }
 
 }  // namespace
@@ -38,6 +43,8 @@ int nodes(const Options& options) {
                     states.empty() ? "-" : lower(join(states, "+")), detail(node)});
   }
   fmt::print("{}", table(rows));
+  if (list.has_update_waits_until())
+    remark(fmt::format("An update {}.", director::window_wait_text(list.update_waits_until())));
   if (!list.problem().empty()) remark("Warning: " + list.problem());
   return 0;
 }

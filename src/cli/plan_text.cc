@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/time.h"
 #include "cli/output.h"
 #include "spec/scope.h"
 
@@ -70,6 +71,11 @@ std::string plan_text(const api::Plan& plan) {
                   scope_text(plan.project(), plan.location()), plan.action() == api::Plan::KEEP ? " (no changes)" : "");
   text += changes_text(plan);
   if (!plan.restarts().empty()) text += fmt::format("Restarts: {}. Running jobs go on.\n", join(plan.restarts(), ", "));
+  if (plan.has_waits_until()) {
+    text += fmt::format(
+        "It takes machines out of service, so it waits for the maintenance window at {} (not with --ignore-windows).\n",
+        format_time(plan.waits_until().seconds()));
+  }
   text += jobs_text(plan, api::JobEffect::AWAITED,
                     "Running jobs that keep what they use until they end (not with --no-drain):");
   text += jobs_text(plan, api::JobEffect::INTERRUPTED, "Running jobs that are requeued or ended:");

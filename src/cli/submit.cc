@@ -9,6 +9,7 @@
 #include "cli/plan_text.h"
 #include "cli/watch.h"
 #include "director/plan.h"
+#include "director/windows.h"
 
 namespace hostler::cli {
 namespace {
@@ -35,10 +36,15 @@ void await_ready(const Client& client, const api::Operation& operation, const st
   const auto start = Clock::now();
   const Patience patience(options.timeout_seconds, name);
   const api::Operation done = watch_operation(client, operation, patience);
-  for (const std::string& note : done.notes()) remark("Warning: " + note);
-  watch_nodes(client, name, patience);
+  for (const std::string& note : done.notes()) {
+    if (!director::is_window_note(note)) remark("Warning: " + note);
+  }
+  const auto wait = std::ranges::find_if(done.notes(), director::is_window_note);
+  if (wait == done.notes().end()) watch_nodes(client, name, patience);
   if (options.format != Format::kTable) {
     print_structured(client.get<api::Cluster>(cluster_path(name)), options.format);
+  } else if (wait != done.notes().end()) {
+    fmt::print("Cluster {} runs as it did: {}.\n", name, *wait);
   } else {
     fmt::print("Cluster {0} is ready ({1:.1f}s). Log in with: hostler ssh {0}\n", name, seconds_since(start));
   }
@@ -54,6 +60,7 @@ int submit(const Client& client, api::DeployRequest request, const Strings& note
   // An update's flags name the storage that goes, where a file only leaves it out.
   request.set_delete_data(options.delete_data || request.intent() == api::DeployRequest::UPDATE);
   request.set_no_drain(options.no_drain);
+  request.set_ignore_windows(options.ignore_windows);
   request.set_replace_slurm(options.replace_slurm);
 
   request.set_dry_run(true);

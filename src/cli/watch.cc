@@ -10,6 +10,7 @@
 #include "base/user.h"
 #include "cli/output.h"
 #include "director/node_text.h"
+#include "director/windows.h"
 #include "spec/machines.h"
 #include "spec/script_advice.h"
 
@@ -143,7 +144,7 @@ void Patience::check() const {
 
 api::Operation watch_operation(const Client& client, api::Operation operation, const Patience& patience) {
   StepDisplay display;
-  while (!operation.done()) {
+  while (!operation.done() && !director::waits_for_window(operation)) {
     patience.check();
     operation =
         client.get<api::Operation>("operations/" + operation.id(), {{"wait", std::to_string(operation.version())}});

@@ -35,7 +35,7 @@ class Patience {
   std::string cluster_;
 };
 
-// Shows the operation until it ends, and throws its error.
+// Shows the operation until it ends or waits for a maintenance window, and throws its error.
 api::Operation watch_operation(const Client& client, api::Operation operation, const Patience& patience);
 // Shows the static nodes until all are in service and no node is outdated. Throws if one fails.
 void watch_nodes(const Client& client, const std::string& cluster, const Patience& patience);

@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "director/plan.h"
 #include "director/steward_client.h"
+#include "director/windows.h"
 #include "slurm/installation.h"
 #include "spec/cloud.h"
 #include "spec/defaults.h"
@@ -14,6 +15,7 @@
 #include "spec/machines.h"
 #include "spec/resolve.h"
 #include "spec/validate.h"
+#include "spec/windows.h"
 
 namespace hostler::director {
 namespace {
@@ -143,6 +145,11 @@ api::Plan Deployer::plan_update(const stored::Cluster& before, const stored::Clu
       warnings.push_back(fmt::format("The last deploy did not take effect, so this plan starts from generation {}.",
                                      status.generation()));
       running = as_planned(steward.active(), running.generation());
+    } else if (status.has_update_waits_until()) {
+      warnings.push_back(
+          fmt::format("The last update {}. This one takes its place, so the plan starts from generation {}.",
+                      window_wait_text(status.update_waits_until()), status.generation()));
+      running = as_planned(steward.active(), running.generation());
     }
     if (differs(running, after.resolved())) {
       if (!status.nodes().empty() && status.edition() < kStewardEdition) warnings.emplace_back(kOlderSteward);
@@ -157,6 +164,12 @@ api::Plan Deployer::plan_update(const stored::Cluster& before, const stored::Clu
   }
   api::Plan plan = make_plan(&running, after.resolved(), jobs);
   for (const std::string& warning : warnings) plan.add_warnings(warning);
+  if (const int64_t until = next_window(after.resolved(), unix_seconds());
+      until != 0 && is_disruptive(running, after.resolved())) {
+    plan.mutable_waits_until()->set_seconds(until);
+    // Other jobs will run by then.
+    plan.clear_jobs();
+  }
   if (!differs(before.resolved(), after.resolved()) && !same_message(before.spec(), after.spec())) {
     plan.add_notes("the spec differs only in ways that change nothing here; it is stored as given");
   }
@@ -239,6 +252,7 @@ api::DeployReply Deployer::deploy_locked(const api::DeployRequest& request, cons
   *after.mutable_spec() = request.cluster();
   *after.mutable_resolved() = std::move(resolution.cluster);
   after.mutable_resolved()->set_no_drain(request.no_drain());
+  after.mutable_resolved()->set_ignore_windows(request.ignore_windows());
   if (record) {
     // Before the survey, which may take long and would misjudge another provider's cluster.
     require_same_provider(before->resolved(), after.resolved());
@@ -273,9 +287,10 @@ api::DeployReply Deployer::deploy_locked(const api::DeployRequest& request, cons
   }
   if (plan.deletes_data() && !request.delete_data()) throw data_loss_error(plan);
   if (!record) require_prerequisites(after.resolved());
-  if (record && !updates) {
-    const auto under_way = operations_.under_way(record->uid());
-    if (!under_way.empty() && same_message(*before, after)) {
+  const auto under_way = record ? operations_.under_way(record->uid()) : std::vector<std::shared_ptr<Progress>>();
+  // No update waits for its turn behind one that waits for a window.
+  if (record && (!updates || (!under_way.empty() && waits_for_window(under_way.front()->now())))) {
+    if (!updates && !under_way.empty() && same_message(*before, after)) {
       *reply.mutable_operation() = under_way.back()->now();
       return reply;
     }

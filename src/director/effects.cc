@@ -11,6 +11,7 @@ namespace {
 resolved::Cluster orchestrator_of(resolved::Cluster cluster) {
   cluster.clear_generation();
   cluster.clear_no_drain();
+  cluster.clear_ignore_windows();
   cluster.clear_login();
   cluster.clear_node_sets();
   cluster.clear_partitions();

@@ -25,6 +25,11 @@ std::string mounts_of(const MachineSlot& slot) {
   return join(mounts, ", ");
 }
 
+std::string place_text(const MachineSlot& slot) {
+  const resolved::Place& place = slot.host->place();
+  return place.block().empty() ? "none" : place.block() + "/" + place.sub_block();
+}
+
 bool has_scripts(const MachineSlot& slot) {
   return std::ranges::any_of(slot.groups(), [](const auto* group) { return !startup_text(*group).empty(); });
 }
@@ -59,6 +64,7 @@ class HostComparison {
     differ("roles", describe_roles(was), describe_roles(is));
     differ("reached as", was.host->destination(), is.host->destination());
     differ("address", was.host->address(), is.host->address());
+    differ("place", place_text(was), place_text(is));
     differ("mounts", mounts_of(was), mounts_of(is));
     const bool reshaped = !same_message(was.shape(), is.shape());
     if (reshaped) parts.push_back("now has " + hardware_change(was.shape(), is.shape()));

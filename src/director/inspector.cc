@@ -122,6 +122,7 @@ api::NodeList Inspector::nodes(const Record& record, const std::string& known_ve
   api::NodeList list;
   list.set_version(status.version());
   list.set_problem(status.problem());
+  if (status.has_update_waits_until()) *list.mutable_update_waits_until() = status.update_waits_until();
   *list.mutable_nodes() = std::move(*status.mutable_nodes());
   return list;
 }

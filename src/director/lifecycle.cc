@@ -4,6 +4,7 @@
 
 #include "director/node_text.h"
 #include "director/steward_client.h"
+#include "director/windows.h"
 #include "slurm/config.h"
 #include "slurm/daemon_names.h"
 #include "spec/machines.h"
@@ -75,7 +76,9 @@ class BringUp {
     await(report, std::chrono::seconds(slurm::boot_limit_seconds(cluster_.controller())),
           [this](const rpc::ClusterStatus& status) {
             const rpc::Node& controller = status.nodes(0);
-            if (status.generation() != cluster_.generation()) return std::string("draining what goes");
+            waits_until_ = status.update_waits_until();
+            if (status.generation() != cluster_.generation() && !status.has_update_waits_until())
+              return std::string("draining what goes");
             // An update's settings were tried before it was accepted. A new cluster had no controller to try them on.
             const bool reached_slurm = status.slurm_ready() || slurm::is_daemon(controller.awaited_daemon());
             if (reached_slurm && cluster_.generation() == 1 && !std::exchange(settings_tried_, true))
@@ -84,6 +87,7 @@ class BringUp {
             if (controller.state() != rpc::Node::ACTIVE) return controller.state_message();
             return std::string(status.slurm_ready() ? "" : "configuring");
           });
+    if (waits_until_.seconds() != 0) progress_.add_note(window_note(waits_until_));
   }
 
   void await_login(const Report& report) {
@@ -107,6 +111,7 @@ class BringUp {
   void drop_hosts(const Report& report) {
     std::vector<resolved::Host> waiting(record_.dropped_hosts().begin(), record_.dropped_hosts().end());
     await(report, std::chrono::days(365), [&](const rpc::ClusterStatus& status) {
+      if (status.has_update_waits_until()) return window_wait_text(status.update_waits_until());
       std::erase_if(waiting, [&](const resolved::Host& host) {
         if (std::ranges::count(status.nodes(), host.name(), &rpc::Node::name) > 0) return false;
         release(host);
@@ -133,6 +138,8 @@ class BringUp {
   void drop_storage(const Report& report) {
     // A job may run for long, and a later deploy overtakes this one.
     await(report, std::chrono::days(365), [this](const rpc::ClusterStatus& status) {
+      if (status.has_update_waits_until()) return window_wait_text(status.update_waits_until());
+      if (status.generation() < cluster_.generation()) return std::string("draining what goes");
       for (const rpc::Node& node : status.nodes()) {
         if (!node.dynamic()) throw_if_failed(node, cluster_.name());
       }
@@ -152,6 +159,7 @@ class BringUp {
   Store& store_;
   Progress& progress_;
   bool settings_tried_ = false;
+  google::protobuf::Timestamp waits_until_;
   StewardClient steward_;
 };
 

@@ -8,6 +8,7 @@
 #include "director/plan_changes.h"
 #include "slurm/config.h"
 #include "spec/machines.h"
+#include "spec/places.h"
 #include "spec/warnings.h"
 
 namespace hostler::director {
@@ -88,6 +89,7 @@ void add_job_effect(const rpc::Job& job, const NodeFates& fates, const resolved:
 bool differs(const resolved::Cluster& before, const resolved::Cluster& after) {
   resolved::Cluster alike = after;
   alike.set_no_drain(before.no_drain());
+  alike.set_ignore_windows(before.ignore_windows());
   return !same_message(before, alike);
 }
 
@@ -110,6 +112,8 @@ void require_changeable(const resolved::Cluster& before, const resolved::Cluster
   }
   if (before.internet() != after.internet()) refuse("local.internet is fixed when a cluster is made", anew);
   if (before.image() != after.image()) refuse("local.image is fixed when a cluster is made", anew);
+  if (!same_message(data_centre_layout(before), data_centre_layout(after)))
+    refuse("local.topology is fixed when a cluster is made", anew);
   if (!std::ranges::equal(before.host_mounts(), after.host_mounts(), same_message)) {
     refuse("local.mounts is fixed when a cluster is made", anew);
   }

@@ -13,6 +13,8 @@
 #include "spec/hostlist.h"
 #include "spec/machines.h"
 #include "spec/offers.h"
+#include "spec/places.h"
+#include "spec/windows.h"
 
 namespace hostler::director {
 namespace {
@@ -95,6 +97,7 @@ class Comparison {
     }
     compare_settings();
     compare_accounting();
+    compare_places();
     if (!is_new() && !same_message(before_.owner(), after_.owner()))
       add(Change::CHANGE, "login", after_.owner().login(), "new SSH key");
     if (plan_.changes().empty())
@@ -269,6 +272,21 @@ class Comparison {
         add(Change::CHANGE, "setting", is.key(), old.mapped() + " -> " + is.value());
     }
     for (const auto& [key, value] : old_values) add(Change::REMOVE, "setting", key, value);
+  }
+
+  void compare_places() {
+    if (!is_new() && tells_topology(before_) != tells_topology(after_) && !before_.node_sets().empty() &&
+        !after_.node_sets().empty()) {
+      add(tells_topology(after_) ? Change::ADD : Change::REMOVE, "topology", after_.name(),
+          "Slurm's tree of the nodes' places");
+    }
+    const std::string was = describe_windows(before_);
+    const std::string is = describe_windows(after_);
+    if (was == is) return;
+    add(was.empty()  ? Change::ADD
+        : is.empty() ? Change::REMOVE
+                     : Change::CHANGE,
+        "maintenance", "windows", was.empty() || is.empty() ? was + is : was + " -> " + is);
   }
 
   void compare_accounting() {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "director/node_text.h"
+#include "director/windows.h"
 #include "spec/machines.h"
 
 namespace hostler::director {
@@ -32,6 +33,7 @@ std::string shortcomings(const rpc::ClusterStatus& status) {
   add(std::ranges::count(status.nodes(), rpc::Node::CREATING, &rpc::Node::state) - waiting, "starting");
   add(waiting, "waiting for capacity");
   add(std::ranges::count_if(status.nodes(), &rpc::Node::outdated), "awaiting an update");
+  if (status.has_update_waits_until()) parts.push_back("an update " + window_wait_text(status.update_waits_until()));
   if (!status.problem().empty()) parts.push_back(split(status.problem(), '\n').front());
   return join(parts, ", ");
 }

@@ -16,6 +16,7 @@
 #include "spec/health.h"
 #include "spec/machines.h"
 #include "spec/offers.h"
+#include "spec/places.h"
 
 namespace hostler::slurm {
 namespace {
@@ -169,6 +170,7 @@ std::string slurm_conf(const resolved::Cluster& cluster, const Installation& ins
   if (installation.runs_sackd_everywhere()) lines.emplace_back("AuthInfo=disable_sack");
   append(lines, slurmd_lines(cluster));
   append(lines, job_lines(cluster, installation));
+  if (tells_topology(cluster)) lines.push_back(fmt::format("TopologyPlugin={}", kTreePlugin));
   append(lines, accounting_lines(cluster));
   append(lines, power_saving_lines(cluster, installation));
   lines = with_settings(lines, cluster.config());

@@ -30,8 +30,6 @@ struct Installation {
   bool wants_whole_state = false;
   // With auth/slurm, the other daemons can leave the signing of commands' messages to sackd.
   bool can_leave_to_sackd = false;
-  // scontrol can put a node under another switch, and makes the switches that are missing.
-  bool can_move_nodes = false;
 
   // A task that ends while nothing signs for it, as when slurmd restarts, hangs its job.
   bool runs_sackd_everywhere() const { return auth == Auth::kSlurm && can_leave_to_sackd; }

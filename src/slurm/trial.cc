@@ -9,6 +9,8 @@
 #include "base/machine_settings.h"
 #include "base/process.h"
 #include "slurm/config.h"
+#include "slurm/topology.h"
+#include "spec/places.h"
 #include "spec/settings.h"
 
 namespace hostler::slurm {
@@ -66,6 +68,7 @@ Strings complaints_about(const resolved::Cluster& cluster, const Installation& i
   // auth/slurm looks for its key beside slurm.conf.
   fs::create_symlink(fs::path(kConfigFolder) / "slurm.key", folder / "slurm.key");
   write_file(folder / "gres.conf", gres_conf(cluster));
+  if (tells_topology(cluster)) write_file(folder / "topology.conf", topology_conf(machine_slots(cluster), {}));
   const Strings env{"SLURM_CONF=" + (folder / "slurm.conf").string()};
   Process trial = Process::spawn_logged(
       {.argv = {"slurmctld", "-D", "-c"}, .env = env, .uid = slurm.uid, .gid = slurm.gid}, folder / "log");

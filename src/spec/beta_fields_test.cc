@@ -70,11 +70,9 @@ TEST(BetaFields, ASubBlockGivesItsReservationAndZone) {
 
 TEST(BetaFields, NotesNameWhatTakesNoEffect) {
   model::Cluster spec = reserved(R"("reservation": "r", "networkTags": ["web"])");
-  spec.mutable_maintenance_policy();
   spec.mutable_orchestrator()->mutable_slurm()->set_controller_version("26.05");
   const Strings notes = resolve(spec, {}).notes;
   EXPECT_THAT(notes, Contains(HasSubstr("network tags")));
-  EXPECT_THAT(notes, Contains(HasSubstr("take no effect yet: maintenancePolicy")));
   EXPECT_THAT(notes, Contains(HasSubstr("runs this machine's Slurm")));
 }
 

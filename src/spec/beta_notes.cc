@@ -52,13 +52,6 @@ void note_beta_fields(const model::Cluster& spec, Strings& notes) {
       })) {
     notes.emplace_back("no NFS server is contacted: a folder that outlives the cluster stands for each export");
   }
-  note_stored_fields(spec, notes);
-}
-
-void note_stored_fields(const model::Cluster& spec, Strings& notes) {
-  Strings stored;
-  if (spec.has_maintenance_policy()) stored.emplace_back("maintenancePolicy");
-  if (!stored.empty()) notes.push_back("these settings are stored, and take no effect yet: " + join(stored, ", "));
 }
 
 }  // namespace hostler

@@ -8,7 +8,5 @@ namespace hostler {
 // Adds the kinds of setting in the spec that only mean something in a cloud.
 void add_beta_cloud_settings(const model::Cluster& spec, Ids& kinds);
 void note_beta_fields(const model::Cluster& spec, Strings& notes);
-// Those that take effect on no provider.
-void note_stored_fields(const model::Cluster& spec, Strings& notes);
 
 }  // namespace hostler

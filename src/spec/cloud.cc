@@ -6,6 +6,7 @@
 #include "spec/machine_families.h"
 #include "spec/machine_types.h"
 #include "spec/names.h"
+#include "spec/places.h"
 
 namespace hostler {
 namespace {
@@ -29,7 +30,9 @@ resolved::MachineGroup helper_group(const resolved::Cluster& cluster, const std:
 
 bool is_for_gce(const model::Cluster& spec) { return lower(spec.provider()) == kGceProvider; }
 
-bool needs_topology(std::string_view key) { return lower(key).starts_with("topology"); }
+bool needs_other_topology(std::string_view key, std::string_view value) {
+  return lower(key) == "topologyplugin" && trim(value) != kTreePlugin;
+}
 
 std::string project_of(const model::Cluster& spec) {
   if (!spec.project().empty() || !is_for_gce(spec)) return spec.project();

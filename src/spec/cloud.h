@@ -15,8 +15,8 @@ inline constexpr const char* kControllerAccount = "hostler/controller";
 inline constexpr const char* kNodesAccount = "hostler/nodes";
 
 bool is_for_gce(const model::Cluster& spec);
-// Whether a key of cloudConfig would make Slurm look for a topology file, which hostler does not write.
-bool needs_topology(std::string_view key);
+// Whether a setting of cloudConfig would make Slurm look for another topology than the tree that hostler writes.
+bool needs_other_topology(std::string_view key, std::string_view value);
 
 // The one that the spec states. On gce, failing that, the one that its new resources are named in.
 std::string project_of(const model::Cluster& spec);

@@ -21,12 +21,11 @@ Ids settings_without_effect(const model::Cluster& spec, const resolved::Cluster&
   const model::Disk& state = spec.controller().state_disk();
   add("the state disk's name and deviceName", !state.name().empty() || !state.device_name().empty());
   for (const auto& [key, value] : spec.orchestrator().slurm().cloud_config())
-    add("cloudConfig." + key, needs_topology(key));
+    add("cloudConfig." + key, needs_other_topology(key, value));
   for (const resolved::MachineGroup* group : machine_groups(cluster)) {
     add("controllerVersion, on an image that is not one of Google's",
         !spec.orchestrator().slurm().controller_version().empty() &&
             slurm_release_of(group->cloud().boot_disk().image()).empty());
-    add("placement.maintenanceReservation", group->cloud().placement().maintenance_reservation());
     add("placement.opportunisticMaintenance", group->cloud().placement().opportunistic_maintenance());
   }
   for (const auto& [id, image] : spec.images()) {

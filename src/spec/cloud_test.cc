@@ -193,14 +193,14 @@ TEST(CloudSpec, OsLoginGivesTheUsersUnlessTheFileDoes) {
 }
 
 TEST(CloudSpec, AppliesCloudConfigAndNamesWhatHasNoEffect) {
-  const auto [cluster, notes] = resolved_of(
-      spec_of("n2-standard-2", R"("local": {"internet": true},
-      "orchestrator": {"slurm": {"config": {"messagetimeout": "5"}, "cloudConfig": {"MessageTimeout": "60", "TopologyPlugin": "topology/tree"}}})",
-              R"("placement": {"maintenanceReservation": true}, "computeInstance": {"software": {"opsAgent": true}})"));
+  const auto [cluster, notes] = resolved_of(spec_of(
+      "n2-standard-2", R"("local": {"internet": true},
+      "orchestrator": {"slurm": {"config": {"messagetimeout": "5"}, "cloudConfig": {"MessageTimeout": "60", "TopologyPlugin": "topology/block"}}})",
+      R"("placement": {"opportunisticMaintenance": true}, "computeInstance": {"software": {"opsAgent": true}})"));
   ASSERT_EQ(cluster.config_size(), 1);
   EXPECT_EQ(cluster.config(0).value(), "60");
   EXPECT_FALSE(cluster.internet());
-  EXPECT_THAT(notes, UnorderedElementsAre(EndsWith("cloudConfig.TopologyPlugin, placement.maintenanceReservation"),
+  EXPECT_THAT(notes, UnorderedElementsAre(EndsWith("cloudConfig.TopologyPlugin, placement.opportunisticMaintenance"),
                                           EndsWith("the Ops Agent"), HasSubstr("OS Login is on"),
                                           HasSubstr("`local` has no effect")));
 }

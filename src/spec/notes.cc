@@ -179,7 +179,6 @@ Strings notes_on(const model::Cluster& spec, const resolved::Cluster& cluster, b
   if (cluster.provider() == kHostsProvider) note_on_hosts(spec, notes);
   if (cluster.has_cloud()) {
     note_cloud(spec, cluster, notes);
-    note_stored_fields(spec, notes);
   }
   note_unmounted_storage(cluster, notes);
   note_node_sets(spec, cluster, notes);

@@ -10,9 +10,11 @@
 #include "spec/machine_types.h"
 #include "spec/notes.h"
 #include "spec/offers.h"
+#include "spec/places.h"
 #include "spec/resolve_accounting.h"
 #include "spec/settings.h"
 #include "spec/shaping.h"
+#include "spec/windows.h"
 
 namespace hostler {
 namespace {
@@ -292,6 +294,8 @@ Resolution resolve(const model::Cluster& given, const ResolveOptions& options) {
   std::ranges::move(offer_notes, std::back_inserter(notes));
   if (given.has_local() && !spec.has_local()) notes.emplace_back("`local` has no effect on the gce provider");
   for (std::string& note : resolve_accounting(spec, cluster)) notes.push_back(std::move(note));
+  std::ranges::move(resolve_places(spec, cluster), std::back_inserter(notes));
+  resolve_windows(spec, cluster);
   return {std::move(cluster), std::move(notes)};
 }
 

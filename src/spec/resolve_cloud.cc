@@ -247,7 +247,7 @@ class CloudResolver {
     Ids keys;
     for (const TextMap* settings : {&slurm_.cloud_config(), &slurm_.config()}) {
       for (const auto& [key, value] : *settings) {
-        const bool waits = settings == &slurm_.cloud_config() && needs_topology(key);
+        const bool waits = settings == &slurm_.cloud_config() && needs_other_topology(key, value);
         if (!waits && keys.insert(lower(key)).second) merged[key] = value;
       }
     }

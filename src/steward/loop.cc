@@ -164,7 +164,9 @@ void Loop::inform_fleet() {
 
 Loop::Observation Loop::observe() {
   Observation seen;
-  for (const rpc::Machine& machine : fleet_.list_machines()) {
+  const std::vector<rpc::Machine> machines = fleet_.list_machines();
+  places_.take_in(machines);
+  for (const rpc::Machine& machine : machines) {
     seen.machines[machine.name()] = presence_of(machine);
     if (!machine.message().empty()) seen.remarks[machine.name()] = machine.message();
     if (!machine.address().empty()) seen.addresses[machine.name()] = machine.address();
@@ -216,6 +218,7 @@ void Loop::note_restarts(const MachineSlot& slot) {
 }
 
 void Loop::assign_orders() {
+  places_.take_up(rollout_.book());
   for (const MachineSlot& slot : book().slots()) {
     const rpc::MachineRecord& record = keeper_.record(slot.name);
     // Start-up scripts may use the homes, which the controller makes. A machine of another shape is about to go.
@@ -296,6 +299,7 @@ bool Loop::pass() {
     seen.slurm.reset();
     doorbell_.ring();
   }
+  if (seen.slurm) places_.tell_slurm(*seen.slurm);
   hosts_.take_enrolments(book());
   seen.rebuilds = plan_rebuilds(book(), keeper_.records(), seen.slurm_or_null(), rollout_.no_drain());
   if (seen.slurm && std::ranges::any_of(keeper_.records(), [](const auto& entry) { return entry.second.expired(); })) {
@@ -325,6 +329,7 @@ void Loop::post(const Observation& seen) {
   status.set_edition(kStewardEdition);
   status.set_slurm_release(book().installation().version);
   status.set_problem(rollout_.problem());
+  if (const int64_t until = rollout_.waits_until(); until != 0) status.mutable_update_waits_until()->set_seconds(until);
   status.set_slurm_ready(accountant_.report(status) && seen.slurm);
   status.set_ssh_host_key(secrets_.ssh_host_public_key());
   for (const MachineSlot& slot : book().slots()) {
@@ -333,6 +338,7 @@ void Loop::post(const Observation& seen) {
     const NodeView facts = view(slot, seen, report.get());
     node = slot.host != nullptr ? describe_host({facts}, book().cluster()) : describe_node(facts);
     mender_.describe(facts, node);
+    add_place(slot, facts.record, node);
     if (const auto last = hub_.report(identity(slot))) node.set_ssh_host_key(last->ssh_host_key());
     if (const auto chosen = seen.addresses.find(slot.name); chosen != seen.addresses.end()) {
       node.set_address(chosen->second);

@@ -10,6 +10,7 @@
 #include "steward/health/mender.h"
 #include "steward/host_keeper.h"
 #include "steward/node_keeper.h"
+#include "steward/places/place_keeper.h"
 #include "steward/rollout.h"
 #include "steward/status_board.h"
 
@@ -72,6 +73,7 @@ class Loop {
   NodeKeeper keeper_;
   HostKeeper hosts_{keeper_, hub_, doorbell_};
   Mender mender_{state_, keeper_};
+  PlaceKeeper places_{keeper_, fleet_};
   Rollout rollout_;
   Accountant accountant_{state_, doorbell_};
 

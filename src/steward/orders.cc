@@ -10,9 +10,12 @@
 #include "slurm/config.h"
 #include "slurm/external_hooks.h"
 #include "spec/health.h"
+#include "spec/hostlist.h"
+#include "spec/places.h"
 #include "spec/references.h"
 #include "steward/daemons.h"
 #include "steward/health/health_orders.h"
+#include "steward/places/tree.h"
 #include "steward/software.h"
 #include "steward/storage_orders.h"
 
@@ -105,6 +108,7 @@ OrderBook::OrderBook(Inputs inputs)
     if (known.empty()) known = machine_revision(slot);
     revisions_[slot.name] = known;
   }
+  if (tells_topology(cluster())) nodes_in_tree_ = compress_hostlist(node_names(slots_));
   if (is_of_hosts(cluster())) hosts_revision_ = "." + fingerprint(hosts_);
 }
 
@@ -115,9 +119,10 @@ std::string OrderBook::address(const std::string& machine) const {
 
 std::string OrderBook::version(const MachineSlot& slot, const rpc::MachineRecord& record, bool paused) const {
   const bool also_admitted = slot.role == rpc::CONTROLLER && slot.computes() && record.admitted();
-  return fmt::format("{}.{}.{}.{}{}{}{}", cluster().generation(), slurm_revision_,
+  return fmt::format("{}.{}.{}.{}{}{}{}{}", cluster().generation(), slurm_revision_,
                      slot.role == rpc::CONTROLLER ? !paused : record.admitted(), startup_revision(slot, record),
-                     also_admitted ? ".admitted" : "", hosts_revision_, health_version(slot, record));
+                     also_admitted ? ".admitted" : "", hosts_revision_, health_version(slot, record),
+                     topology_version(slot, record));
 }
 
 void OrderBook::add_accounts(rpc::Orders& orders, const MachineSlot& slot) const {
@@ -243,6 +248,7 @@ rpc::Orders OrderBook::orders(const MachineSlot& slot, const rpc::MachineRecord&
     if (real) add_gpu_devices(slot.shape(), slurmd);
   }
   add_health(cluster(), slot, record, orders);
+  if (!nodes_in_tree_.empty()) add_topology(slots_, nodes_in_tree_, slot, record, orders);
   // Whatever folder this Slurm was built to look in.
   for (rpc::Daemon& daemon : *orders.mutable_daemons()) {
     if (real) daemon.add_environment(fmt::format("SLURM_CONF={}/slurm.conf", slurm::kConfigFolder));

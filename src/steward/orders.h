@@ -60,6 +60,8 @@ class OrderBook {
   std::string hosts_revision_;
   std::string slurm_conf_;
   std::string gres_conf_;
+  // A host list. Empty where Slurm is told no topology.
+  std::string nodes_in_tree_;
   std::string slurm_revision_;
   // By machine.
   std::map<std::string, std::string> revisions_;

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "slurm/daemon_names.h"
 #include "slurm/jobs.h"
+#include "spec/windows.h"
 #include "steward/holds.h"
 #include "steward/node_plan.h"
 
@@ -13,6 +14,12 @@ namespace {
 
 bool has_holds(const resolved::Cluster& cluster) {
   return !cluster.held_nodes().empty() || !cluster.held_partitions().empty();
+}
+
+resolved::Cluster without_holds(resolved::Cluster cluster) {
+  cluster.clear_held_nodes();
+  cluster.clear_held_partitions();
+  return cluster;
 }
 
 bool has_failed(const rpc::AgentReport* report) {
@@ -24,8 +31,23 @@ bool has_failed(const rpc::AgentReport* report) {
 void Rollout::take_up_wanted() {
   wanted_ = state_.cluster(State::kWanted);
   problem_.clear();
-  if (!wanted_ || book_) return;
-  activate(state_.cluster(State::kActive).value_or(*wanted_), "started with");
+  if (!wanted_) return;
+  if (!book_) activate(state_.cluster(State::kActive).value_or(*wanted_), "started with");
+  judge_wanted();
+  if (const int64_t until = waits_until(); until != 0) {
+    state_.save({}, {make_event("steward", fmt::format("generation {} waits for the maintenance window at {}",
+                                                       wanted_->generation(), format_time(until)))});
+  }
+}
+
+void Rollout::judge_wanted() {
+  const resolved::Cluster& active = book_->cluster();
+  disruptive_ = !wanted_->maintenance_windows().empty() && active.generation() != wanted_->generation() &&
+                is_disruptive(active, *wanted_);
+}
+
+int64_t Rollout::waits_until() const {
+  return disruptive_ && problem_.empty() ? next_window(*wanted_, unix_seconds()) : 0;
 }
 
 void Rollout::activate(resolved::Cluster cluster, const std::string& why) {
@@ -42,6 +64,7 @@ void Rollout::activate(resolved::Cluster cluster, const std::string& why) {
   if (restart) phase_ = Phase::kStoppingController;
   phase_start_ = Clock::now();
   book_ = book;
+  judge_wanted();
   state_.save({}, {make_event("steward", fmt::format("{} generation {}{}", why, book->cluster().generation(),
                                                      restart ? ", and restarts Slurm's daemons" : ""))});
 }
@@ -50,7 +73,10 @@ bool Rollout::advance(const View& seen) {
   if (phase_ != Phase::kSteady) return advance_phase(seen);
   if (seen.slurm != nullptr) fallback_.reset();
   if (roll_back(seen)) return true;
-  return wanted_ && problem_.empty() && approach(*wanted_, seen);
+  if (!wanted_ || !problem_.empty()) return false;
+  if (waits_until() == 0) return approach(*wanted_, seen);
+  // The update before it goes on to its end.
+  return has_holds(book_->cluster()) && approach(without_holds(book_->cluster()), seen);
 }
 
 bool Rollout::advance_phase(const View& seen) {

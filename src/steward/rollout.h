@@ -37,12 +37,15 @@ class Rollout {
   // Null until there is a cluster.
   const std::shared_ptr<const OrderBook>& book() const { return book_; }
   Phase phase() const { return phase_; }
-  bool no_drain() const { return wanted_ && wanted_->no_drain(); }
+  bool no_drain() const { return waits_until() != 0 ? book_->cluster().no_drain() : wanted_ && wanted_->no_drain(); }
+  // The start of the maintenance window that the wanted cluster waits for; 0 if it waits for none.
+  int64_t waits_until() const;
   // Why the wanted cluster was given up. Empty if it was not.
   const std::string& problem() const { return problem_; }
 
  private:
   void activate(resolved::Cluster cluster, const std::string& why);
+  void judge_wanted();
   bool advance_phase(const View& seen);
   bool roll_back(const View& seen);
   bool approach(const resolved::Cluster& wanted, const View& seen);
@@ -57,6 +60,8 @@ class Rollout {
   Phase phase_ = Phase::kSteady;
   Clock::time_point phase_start_;
   std::string problem_;
+  // The wanted cluster is a new generation that takes machines out of service.
+  bool disruptive_ = false;
 };
 
 }  // namespace hostler::steward

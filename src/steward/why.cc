@@ -2,9 +2,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/time.h"
 #include "steward/explain.h"
 #include "steward/health/explain_health.h"
 #include "steward/health/fault_log.h"
+#include "steward/places/explain_places.h"
 
 namespace hostler::steward {
 namespace {
@@ -31,6 +33,7 @@ rpc::Explanation why(const std::string& subject, const StatusBoard::Posting& pos
     const NodeFacts facts = facts_of(*node);
     rpc::Explanation answer = explain_node(facts, cluster.name());
     add_node_health(*node, facts.record, cluster.name(), faults_of_node(state, subject), answer);
+    add_node_place(*node, cluster.name(), answer);
     return answer;
   }
 
@@ -45,6 +48,7 @@ rpc::Explanation why(const std::string& subject, const StatusBoard::Posting& pos
   }
   rpc::Explanation answer = explain_job(facts);
   add_job_faults(faults_of_job(state, job->id), answer);
+  add_job_maintenance(*job, posting.status, cluster, unix_seconds(), answer);
   return answer;
 }
 

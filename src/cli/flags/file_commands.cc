@@ -32,6 +32,7 @@ void add_file_commands(const Flags& program) {
   apply.text("--location", options.location, "REGION", "The cluster's region (default: that of its zone)");
   apply.toggle("--dry-run", options.dry_run, "Show the plan and change nothing");
   apply.toggle("--no-drain", options.no_drain, "Do not wait for jobs on nodes that go or are rebuilt");
+  apply.toggle("--ignore-windows", options.ignore_windows, "Do not wait for a maintenance window");
   apply.toggle("--delete-data", options.delete_data, "Allow storage that the file drops to be deleted");
   apply.toggle("--replace-slurm", options.replace_slurm, "Take over hosts that have another Slurm set-up");
   add_sudo(apply);

@@ -130,6 +130,7 @@ void add_update(const Flags& program) {
                                       kSyntax));
   add_request_flags(command);
   command.toggle("--no-drain", command.options().no_drain, "Do not wait for jobs on nodes that go or are rebuilt");
+  command.toggle("--ignore-windows", command.options().ignore_windows, "Do not wait for a maintenance window");
   const GcloudFlags flags(command);
   flags.once("--config", "JSON|FILE", "Part of a cluster in Google's form, in place of the flags below");
   flags.once("--update-mask", "LIST", "The fields to take from --config");

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "base/machine_layout.h"
 #include "base/parallel.h"
@@ -41,6 +42,17 @@ class Roll {
   std::mutex mutex_;
   std::optional<std::set<std::string>> enrolled_;
 };
+
+// The steward takes a new host only with its generation.
+void await_window(const StewardCalls& steward, const std::string& host, const Report& report) {
+  poll_until(std::chrono::days(365), [&] {
+    const rpc::ClusterStatus status = steward.status();
+    if (!status.has_update_waits_until() || std::ranges::count(status.nodes(), host, &rpc::Node::name) > 0) return true;
+    report("new hosts join in the maintenance window");
+    std::this_thread::sleep_for(2s);
+    return false;
+  });
+}
 
 }  // namespace
 
@@ -109,8 +121,9 @@ void HostsProvider::join_others(const StewardCalls& steward, const Report& repor
       throw;
     }
     ++done;
-    if (!roll.has(slot.name, tell) || !has_credentials)
-      installer_.store_credentials(*slot.host, steward.enrol(slot.name));
+    if (roll.has(slot.name, tell) && has_credentials) return;
+    await_window(steward, slot.name, report);
+    installer_.store_credentials(*slot.host, steward.enrol(slot.name));
   });
   tell();
   Findings faults;
