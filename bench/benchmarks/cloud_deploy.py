@@ -17,7 +17,7 @@ DELAYS = {
     "filestores": 120,
     "instances": 30,
 }
-# What each step needs. The controller asks for the nodes once it knows where their storage is.
+# What each step cannot begin without. A machine needs its storage only once it runs.
 NEEDS = {
     "subnetworks": ["networks"],
     "firewalls": ["networks"],
@@ -25,7 +25,7 @@ NEEDS = {
     # It takes a range of the network that no subnetwork has.
     "filestores": ["subnetworks"],
     "controller": ["subnetworks", "disks", "serviceAccounts"],
-    "nodes": ["controller", "firewalls", "routers", "filestores"],
+    "nodes": ["controller", "firewalls", "routers"],
 }
 FILESTORE = {"filestore": "home", "tier": "ZONAL", "fileShares": [{"fileShare": "home", "capacityGb": 1024}]}
 HOME = {"id": "home", "localMount": "/home"}
@@ -36,8 +36,12 @@ SPEC = {
 }
 
 
-def chain_seconds(step: str = "nodes") -> float:
-    return DELAYS.get(step, DELAYS["instances"]) + max(map(chain_seconds, NEEDS.get(step, [])), default=0)
+def end_of(step: str) -> float:
+    return DELAYS.get(step, DELAYS["instances"]) + max(map(end_of, NEEDS.get(step, [])), default=0)
+
+
+def chain_seconds() -> float:
+    return max(map(end_of, NEEDS))
 
 
 def hostler(workspace: Workspace) -> float:

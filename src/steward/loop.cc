@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "slurm/config.h"
+#include "spec/pending_storage.h"
 #include "steward/host_status.h"
 #include "steward/node_status.h"
 #include "steward/rebuilds.h"
@@ -49,6 +50,8 @@ void Loop::apply(const resolved::Cluster& cluster) {
     throw Error(ErrorKind::kConflict, fmt::format("the controller has generation {} of cluster {}, not an earlier one",
                                                   stored->generation(), stored->uid()));
   }
+  // A controller that was made again has its cluster whole.
+  if (stored && awaits_storage(cluster) && !awaits_storage(*stored)) return;
   // A uid that cannot be had refuses the file before it is stored.
   allocate_login_ids(state_, cluster);
   if (!stored || !same_message(*stored, cluster)) state_.save_cluster(State::kWanted, cluster);
@@ -198,6 +201,7 @@ NodeView Loop::view(const MachineSlot& slot, const Observation& seen, const rpc:
   const auto remark = seen.remarks.find(slot.name);
   node.remark = remark != seen.remarks.end() ? remark->second : keeper_.obstacle(slot.name);
   if (node.record.identity().empty()) node.scarcity = keeper_.scarcity(slot, node.now);
+  node.storage_wait_time = rollout_.storage_wait_time();
   node.in_demand = seen.in_demand.contains(slot.name);
   if (seen.slurm) {
     if (const auto found = seen.slurm->find(slot.name); found != seen.slurm->end()) node.slurm = &found->second;
@@ -219,6 +223,7 @@ void Loop::note_restarts(const MachineSlot& slot) {
 
 void Loop::assign_orders() {
   places_.take_up(rollout_.book());
+  if (awaits_storage(book().cluster())) return;
   for (const MachineSlot& slot : book().slots()) {
     const rpc::MachineRecord& record = keeper_.record(slot.name);
     // Start-up scripts may use the homes, which the controller makes. A machine of another shape is about to go.

@@ -146,7 +146,8 @@ Step while_booting(const NodeView& node) {
   }
   // While Slurm is away, the wait is not the node's fault.
   const int limit = slurm::boot_limit_seconds(*node.slot.group);
-  if (node.now <= std::max({record.create_time(), record.start_time(), record.retry_time()}) + limit ||
+  if (node.now <=
+          std::max({record.create_time(), record.start_time(), record.retry_time(), node.storage_wait_time}) + limit ||
       (node.slot.role == rpc::COMPUTE && node.slurm == nullptr)) {
     return std::nullopt;
   }

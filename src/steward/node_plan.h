@@ -50,6 +50,8 @@ struct NodeView {
   std::optional<Scarcity> scarcity;
   // It has expired, and a job waits for it.
   bool in_demand = false;
+  // When the cluster last had to wait for its storage, which is not the node's fault.
+  int64_t storage_wait_time = 0;
 };
 
 struct NodeStep {

@@ -23,6 +23,7 @@ struct Case {
   std::string expected;
   rpc::AgentReport::Phase phase = rpc::AgentReport::READY;
   Rebuild rebuild = Rebuild::kNone;
+  int64_t storage_wait_time = 0;
 };
 
 std::string decide(const Case& given) {
@@ -38,8 +39,9 @@ std::string decide(const Case& given) {
   const slurm::NodeState state{
       split(given.slurm.substr(0, colon), '+'), colon == std::string::npos ? "" : given.slurm.substr(colon + 1),
       given.slurm == "IDLE+CLOUD" ? kNow - 61 : kNow, given.slurm.starts_with("UNKNOWN+busy") ? 2 : 0};
-  const auto step = next_step(
-      {slot, record, given.machine, &report, given.slurm.empty() ? nullptr : &state, given.rebuild, 300, kNow});
+  NodeView node{slot, record, given.machine, &report, given.slurm.empty() ? nullptr : &state, given.rebuild, 300, kNow};
+  node.storage_wait_time = given.storage_wait_time;
+  const auto step = next_step(node);
   if (!step) return "";
   constexpr std::array kNames{"create", "delete", "admit", "join", "fail", "retry"};
   const std::string name =
@@ -88,6 +90,8 @@ TEST(NodePlan, LeadsOutOfEveryFailure) {
           rpc::AgentReport::FAILED},
          {"too slow", "static", R"("identity": "x", "admitted": true, "createTime": 1)", kRunning, "UNKNOWN",
           "fail: not up after 5m: slurmd never registered"},
+         {"the wait for storage does not count", "static", R"("identity": "x", "admitted": true, "createTime": 1)",
+          kRunning, "UNKNOWN", "", kReady, Rebuild::kNone, kNow - 299},
          {"died", "static", kMade, Presence::kStopped, "", "fail: its machine stopped while starting"},
          {"cause into Slurm", "dynamic", kResting, kAbsent, "MIXED+POWERING_UP", "DOWN: hostler: boom"},
          {"in place of an earlier one", "static", kResting, kAbsent, "DOWN:hostler: its machine is gone",

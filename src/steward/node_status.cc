@@ -15,7 +15,8 @@ std::string activity(const NodeView& node) {
   if (node.record.asking()) return "asking for " + offer_title(*node.slot.group, node.record.offer()) + remark;
   if (node.machine != Presence::kRunning) return "making the machine";
   if (node.record.lacks_credentials()) return "booting" + remark;
-  if (node.report == nullptr) return "waiting for its agent";
+  if (node.report == nullptr)
+    return node.now < node.storage_wait_time ? "waiting for the cluster's storage" : "waiting for its agent";
   if (node.report->phase() != Report::READY) return node.report->message();
   return node.record.admitted() ? "registering with Slurm" : "waiting for Slurm";
 }

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "slurm/daemon_names.h"
 #include "slurm/jobs.h"
+#include "spec/pending_storage.h"
 #include "spec/windows.h"
 #include "steward/holds.h"
 #include "steward/node_plan.h"
@@ -60,7 +61,10 @@ void Rollout::activate(resolved::Cluster cluster, const std::string& why) {
   const auto book = std::make_shared<const OrderBook>(OrderBook::Inputs{
       std::move(cluster), state_.allocate("address", names, 0), secrets_, installation, std::move(login_ids)});
   state_.save_cluster(State::kActive, book->cluster());
-  const bool restart = book_ && book_->slurm_revision() != book->slurm_revision();
+  // No daemon has started then.
+  const bool waited = book_ && awaits_storage(book_->cluster());
+  if (waited) storage_wait_end_ = unix_seconds();
+  const bool restart = book_ && !waited && book_->slurm_revision() != book->slurm_revision();
   if (restart) phase_ = Phase::kStoppingController;
   phase_start_ = Clock::now();
   book_ = book;
@@ -69,7 +73,16 @@ void Rollout::activate(resolved::Cluster cluster, const std::string& why) {
                                                      restart ? ", and restarts Slurm's daemons" : ""))});
 }
 
+int64_t Rollout::storage_wait_time() const {
+  return awaits_storage(book_->cluster()) ? unix_seconds() + 1 : storage_wait_end_;
+}
+
 bool Rollout::advance(const View& seen) {
+  if (awaits_storage(book_->cluster())) {
+    if (!wanted_ || same_message(*wanted_, book_->cluster())) return false;
+    activate(*wanted_, awaits_storage(*wanted_) ? "gave up the nodes of" : "has the storage of");
+    return true;
+  }
   if (phase_ != Phase::kSteady) return advance_phase(seen);
   if (seen.slurm != nullptr) fallback_.reset();
   if (roll_back(seen)) return true;

@@ -40,6 +40,8 @@ class Rollout {
   bool no_drain() const { return waits_until() != 0 ? book_->cluster().no_drain() : wanted_ && wanted_->no_drain(); }
   // The start of the maintenance window that the wanted cluster waits for; 0 if it waits for none.
   int64_t waits_until() const;
+  // The last time at which the cluster awaited its storage. 0 if never.
+  int64_t storage_wait_time() const;
   // Why the wanted cluster was given up. Empty if it was not.
   const std::string& problem() const { return problem_; }
 
@@ -62,6 +64,7 @@ class Rollout {
   std::string problem_;
   // The wanted cluster is a new generation that takes machines out of service.
   bool disruptive_ = false;
+  int64_t storage_wait_end_ = 0;
 };
 
 }  // namespace hostler::steward

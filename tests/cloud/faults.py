@@ -51,6 +51,20 @@ class Faults:
         """A request for machines fails as if others had used the quota up."""
         return self._add("quota", "*", times, metric)
 
+    def stall(self, kind, until):
+        """Making a file system, of the kind filestores or lustres, takes until that function returns true."""
+        return self._add("stall", kind, float("inf"), until)
+
+    def fail(self, kind, times=1):
+        """Making such a file system fails at its end."""
+        return self._add("fail", kind, times)
+
+    def stalls(self, kind):
+        fault = self.strike("stall", kind)
+        if fault and fault.value():
+            fault.end()
+        return bool(fault and fault.left)
+
     def strike(self, effect, method):
         for fault in self._faults:
             if fault.effect == effect and fault.left > 0 and fnmatchcase(method, fault.method):

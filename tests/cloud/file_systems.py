@@ -5,6 +5,7 @@ import re
 from .calls import Refusal, Service, route, timestamp
 from .listing import page
 from .names import REGIONS, ZONES
+from .operations import Failure
 from .store import Resource, check_labels, check_name
 
 LOCATION = "/v1/projects/{project}/locations/{location}"
@@ -60,6 +61,9 @@ class FileSystems(Service):
         resource = self.store.add(Resource(self.kind, f"{self.name}/{body['name']}", body), uses)
 
         def finish():
+            if self.cloud.faults.strike("fail", self.kind):
+                self.store.remove(resource)
+                raise Failure(429, "RESOURCE_EXHAUSTED", "The zone does not have enough resources available.")
             resource.ready, body["state"] = True, self.ready_state
             body.update(self.published(body, source))
             self.cloud.guests.export(source, resource)

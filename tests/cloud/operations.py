@@ -89,6 +89,8 @@ class Operations:
         self._by_path[f"{service}/{name}"] = operation
 
         def run():
+            if self._cloud.faults.stalls(kind):
+                return self._cloud.after(0.1, run)
             try:
                 operation["response"] = finish() or {}
             except Failure as failure:

@@ -39,6 +39,8 @@ def workspace(cloud):
 def cluster(cloud, workspace):
     faults = [cloud.faults.lose_reply(f"*.{method}") for method in LOST]
     faults += [cloud.faults.refuse(method, status) for method, status in REFUSED.items()]
+    # The deploy ends only if the nodes are made while their storage is.
+    faults.append(cloud.faults.stall("filestores", until=lambda: f"{NAME}-base-1" in cloud.instances()))
     cluster = workspace.deploy("two-partitions.json", *GCE)
     assert [fault.method for fault in faults if not fault.struck] == []
     return cluster

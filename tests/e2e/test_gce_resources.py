@@ -6,6 +6,7 @@ from cloud.audits import GCE, leaving_nothing
 from cloud.google import HOST_PROJECT
 from cloud.instances import metadata_of
 from harness.specs import cluster_spec, node_set
+from harness.waiting import wait_for, wait_until_equal
 
 pytestmark = pytest.mark.long
 
@@ -65,8 +66,8 @@ deployment_groups:
 
 
 @pytest.fixture
-def cloud(check_call):
-    with open_cloud(check_call) as cloud:
+def cloud():
+    with open_cloud() as cloud:
         yield cloud
 
 
@@ -126,3 +127,28 @@ def test_a_shared_network_and_existing_storage_are_used_and_left_as_they_were(cl
 
     kept = [cloud.guests.folders[one] for kind in ("filestores", "lustres", "buckets") for one in cloud.made(kind)[:1]]
     assert len(cloud.site.run("find", *kept, "-name", "kept").stdout.split()) == 3
+
+
+def test_nodes_that_boot_while_filestore_is_made_go_if_it_fails(cloud):
+    filestore = {"filestore": "home", "tier": "ZONAL", "fileShares": [{"fileShare": "home", "capacityGb": 1024}]}
+    spec = cluster_spec(
+        node_set(storageConfigs=[{"id": "home", "localMount": "/home"}]),
+        storageResources={"home": {"config": {"newFilestore": filestore}}},
+        zone=ZONE,
+    )
+    stall = cloud.faults.stall("filestores", until=lambda: False)
+    cloud.faults.fail("filestores")
+
+    with leaving_nothing(cloud), cloud.workspace() as workspace:
+        cluster = workspace.deploy(spec, *GCE, "--async")
+        wait_for("the node's machine", lambda: "lab-cpu-0" in cloud.instances())
+        wait_until_equal("the node's word", lambda: cluster.nodes()["cpu-0"].get("stateMessage"),
+                         "waiting for the cluster's storage")
+        stall.end()
+        wait_until_equal("the instances", lambda: list(cloud.instances()), ["lab-controller"])
+        wait_until_equal("the cluster's state", lambda: cluster.describe()["state"], "FAILED")
+
+        workspace.deploy(spec, *GCE)
+
+        assert cluster.slurm.submit("touch kept && hostname").finish() == ["lab-cpu-0"]
+        assert cloud.site.run("find", cloud.guests.folders[cloud.made("filestores")[-1]], "-name", "kept").stdout

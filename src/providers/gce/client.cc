@@ -17,7 +17,7 @@ constexpr Duration kReplyTime = 60s;
 constexpr Duration kWaitTime = 150s;
 constexpr Duration kUploadTime = 15min;
 constexpr Duration kLongestPause = 20s;
-constexpr Duration kLongestPoll = 5s;
+constexpr Duration kLongestPoll = 2s;
 
 bool is_compute(Api api) { return api == Api::kCompute || api == Api::kComputeBeta; }
 

@@ -89,9 +89,10 @@ Json Controller::request(const resolved::Cluster& cluster, const Report& report)
   return body;
 }
 
-void Controller::bring_up(const resolved::Cluster& cluster, const Report& report) {
+bool Controller::bring_up(const resolved::Cluster& cluster, const Report& report) {
   const Json body = request(cluster, report);
-  if (const auto found = project_.find_own(Api::kCompute, path())) {
+  const auto found = project_.find_own(Api::kCompute, path());
+  if (found) {
     bool usable = same_revision(*found, body);
     try {
       if (usable) host_key_of(project_.client(), path());
@@ -114,6 +115,7 @@ void Controller::bring_up(const resolved::Cluster& cluster, const Report& report
                     ? fmt::format("See `hostler logs {}`. Mend the cause and deploy again.", cluster.name())
                     : error.hint());
   }
+  return !found;
 }
 
 void Controller::await_steward(const Report& report) {

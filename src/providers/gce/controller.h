@@ -20,8 +20,8 @@ class Controller {
 
   void make_state_disk(const Report& report);
   // Makes it, starts it, or replaces one that the file no longer describes, and waits until its steward listens.
-  // `cluster` has the program.
-  void bring_up(const resolved::Cluster& cluster, const Report& report);
+  // `cluster` has the program. Returns whether it had no instance.
+  bool bring_up(const resolved::Cluster& cluster, const Report& report);
 
   // These throw kWrongState if the controller is gone or stopped.
   fs::path steward_socket();

@@ -17,6 +17,7 @@
 #include "spec/cloud_names.h"
 #include "spec/machines.h"
 #include "spec/names.h"
+#include "spec/pending_storage.h"
 #include "spec/references.h"
 
 namespace hostler::gce {
@@ -29,6 +30,22 @@ fs::path folder_of(const resolved::Cluster& cluster, const ProviderSite& site) {
 }
 
 bool has_references(const google::protobuf::Message& message) { return !references_in(to_json(message)).empty(); }
+
+// An instance's metadata is fixed when it is asked for, so one that names the storage's address must wait for it.
+bool may_boot_early(const resolved::Cluster& cluster) {
+  return cluster.generation() == 1 && std::ranges::none_of(machine_groups(cluster), [](const auto* group) {
+           return has_references(group->cloud());
+         });
+}
+
+resolved::Cluster without_nodes(resolved::Cluster cluster) {
+  cluster.mutable_login()->clear_static_count();
+  for (resolved::MachineGroup& node_set : *cluster.mutable_node_sets()) {
+    node_set.clear_static_count();
+    node_set.clear_dynamic_count();
+  }
+  return cluster;
+}
 
 std::string image_step(const model::ImageBuild& image) { return "image/" + image.name(); }
 
@@ -160,13 +177,13 @@ std::vector<Step> GceProvider::steps(const StewardCalls& steward) {
   Strings before_machine = steps_before(cluster.controller(), has_references(cluster.controller().cloud()));
   before_machine.insert(before_machine.end(), {"state", "program-access"});
   steps.push_back({"controller-machine", "Controller's machine", before_machine,
-                   [this](const Report& report) { controller_.bring_up(completed(), report); }});
-  Step hand_over{kControllerStep, "Controller", {}, [this, steward](const Report&) {
-                   find_subnet_ranges();
-                   steward.apply(completed());
-                 }};
-  for (const Step& step : steps) hand_over.after.push_back(step.id);
-  steps.push_back(std::move(hand_over));
+                   [this](const Report& report) { controller_is_new_ = controller_.bring_up(completed(), report); }});
+  Step last{kControllerStep, "Controller", {}, [this, steward](const Report& report) { hand_over(steward, report); }};
+  for (const Step& step : steps) last.after.push_back(step.id);
+  for (const resolved::Storage& storage : cluster.storage()) {
+    if (is_pending(storage) && may_boot_early(cluster)) std::erase(last.after, "storage/" + storage.id());
+  }
+  steps.push_back(std::move(last));
   if (cluster.generation() > 1) {
     steps.push_back({"surplus", "Dropped resources", {kControllerStep}, [this, steward](const Report& report) {
                        drop_surplus(steward, report);
@@ -210,6 +227,26 @@ void GceProvider::find_subnet_ranges() {
   ranges.erase("");
   const std::lock_guard held(mutex_);
   completed_.mutable_cloud()->mutable_subnet_ranges()->Assign(ranges.begin(), ranges.end());
+}
+
+void GceProvider::hand_over(const StewardCalls& steward, const Report& report) {
+  find_subnet_ranges();
+  const resolved::Cluster early = completed();
+  const bool boots = awaits_storage(early) && controller_is_new_;
+  if (boots) steward.apply(early);
+  try {
+    // The storage's own step has the time limit, and its failure ends this one.
+    poll_until(std::chrono::days(1), [&] {
+      if (!awaits_storage(completed())) return true;
+      report(boots ? "the nodes boot while the storage is made" : "waiting for the storage");
+      return false;
+    });
+  } catch (const Error&) {
+    // Nobody is to pay for nodes whose storage does not come.
+    if (boots) steward.apply(without_nodes(early));
+    throw;
+  }
+  steward.apply(completed());
 }
 
 void GceProvider::drop_surplus(const StewardCalls& steward, const Report& report) {

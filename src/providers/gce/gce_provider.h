@@ -29,6 +29,7 @@ class GceProvider : public Provider {
   void enable_services(const Report& report);
   void deliver_programs(const Report& report);
   void find_subnet_ranges();
+  void hand_over(const StewardCalls& steward, const Report& report);
   void drop_surplus(const StewardCalls& steward, const Report& report);
   resolved::Cluster completed();
 
@@ -40,6 +41,7 @@ class GceProvider : public Provider {
   Controller link_;
   // With what the steps have found out.
   resolved::Cluster completed_;
+  bool controller_is_new_ = false;
   std::mutex mutex_;
 };
 
