@@ -61,11 +61,13 @@ class Workspace:
                 server.terminate()
 
     @contextmanager
-    def cluster(self, static: int, dynamic: int = 0, machine_type: str = "n1-standard-2") -> Iterator[Cluster]:
+    def cluster(
+        self, static: int, dynamic: int = 0, machine_type: str = "n1-standard-2", **keys: object
+    ) -> Iterator[Cluster]:
         """Not yet deployed. No director runs at first, so a timed deploy includes its start."""
         nodes = {"id": "cpu", "machineType": machine_type, "staticNodeCount": static, "maxDynamicNodeCount": dynamic}
         file = self.folder / "cluster.json"
-        file.write_text(json.dumps({"name": NAME, "nodeSets": [nodes]}))
+        file.write_text(json.dumps({"name": NAME, "nodeSets": [nodes], **keys}))
         try:
             yield Cluster(self, file)
         finally:

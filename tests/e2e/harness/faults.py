@@ -1,0 +1,56 @@
+"""Drills, and what a cluster says of them."""
+
+from .waiting import wait_for
+
+# Each run of the job leaves a line, once its tasks run on all of its nodes.
+REPEATABLE = (
+    "srun sh -c 'touch up-$SLURM_JOB_ID-${SLURM_RESTART_COUNT:-0}-$SLURM_PROCID; "
+    "until [ -e release-$SLURM_JOB_ID ]; do sleep 0.1; done'"
+)
+
+
+class Faults:
+    def __init__(self, cluster):
+        self.cluster = cluster
+
+    def hostler(self, verb, *words, **options):
+        """The verb may have two words."""
+        return self.cluster.workspace.hostler(*verb.split(), self.cluster.reference, *words, **options)
+
+    def cause(self, kind, target):
+        self.hostler("fault", kind, target)
+
+    def why(self, subject):
+        return self.hostler("why", subject).stdout
+
+    def await_why(self, subject, words):
+        return wait_for(f"`why {subject}` to say {words!r}", lambda: self.why(subject), lambda text: words in text)
+
+    def messages(self, node=None):
+        events = self.cluster.events("--limit", "1000")
+        return [event["message"] for event in events if node is None or event["subject"] == self.cluster.machine(node)]
+
+    def await_event(self, node, words, count=1):
+        def has_them(messages):
+            return sum(words in message for message in messages) >= count
+
+        wait_for(f"{count} events of {node} with {words!r}", lambda: self.messages(node), has_them)
+
+    def history(self, *nodes):
+        return self.cluster.workspace.query("nodes", "history", self.cluster.reference, *nodes)
+
+    def host_of(self, node):
+        return self.cluster.nodes()[node]["place"]["host"]
+
+    def start_job(self, nodes, *options):
+        job = self.cluster.slurm.submit(REPEATABLE, f"-N{nodes}", *options)
+        self.await_run(job, 0, nodes)
+        return job
+
+    def await_run(self, job, restarts, nodes):
+        count = f"ls up-{job.id}-{restarts}-* 2>/dev/null | wc -l"
+        wait_for(f"run {restarts} of job {job.id}", lambda: self.cluster.output(count), lambda seen: seen == str(nodes))
+
+    def await_full_size(self):
+        self.cluster.await_healthy()
+        wait_for("Slurm to have every node idle", self.cluster.slurm.node_states, lambda all: {*all.values()} == {"idle"})

@@ -1,0 +1,57 @@
+"""Faults that all of a node set shares."""
+
+import pytest
+from harness.faults import Faults
+from harness.specs import cluster_spec, node_set
+from harness.waiting import wait_for
+from harness.workspace import Workspace
+
+pytestmark = pytest.mark.long
+
+NODES = 10
+
+
+@pytest.fixture(scope="module")
+def spec():
+    script = {"name": "shared", "script": "! ls /home/*/broken", "when": "PERIODIC"}
+    checks = {"interval": "3s", "scripts": [script], "disabledNodeActions": ["REBOOT"]}
+    return cluster_spec(node_set(static=NODES), healthChecks=checks)
+
+
+@pytest.fixture(scope="module")
+def lab(caller, spec):
+    with Workspace(caller) as workspace:
+        yield Faults(workspace.deploy(spec))
+
+
+def test_all_nodes_come_back_from_a_preemption(lab):
+    job = lab.start_job(NODES)
+    before = lab.cluster.first_processes()
+
+    lab.cause("preempt", f"cpu-[0-{NODES - 1}]")
+
+    lab.await_run(job, 1, NODES)
+    after = lab.cluster.first_processes()
+    assert sum(before[name] != after[name] for name in before) == NODES
+    job.release()
+    job.finish()
+    assert "hosts" not in lab.history()
+
+
+def test_a_check_that_fails_everywhere_causes_no_storm(lab):
+    def activities():
+        return [node.get("stateMessage", "") for name, node in lab.cluster.nodes().items() if name.startswith("cpu")]
+
+    def all_pause(seen):
+        assert sum("restarting" in text or "replacing" in text for text in seen) <= NODES // 5
+        return all("replacements have failed too" in text for text in seen)
+
+    lab.cluster.ssh("touch broken")
+
+    wait_for("every node to wait out the pause", activities, all_pause)
+    assert 2 <= lab.messages().count("removed: a repair replaces it") <= 3
+    assert not any(host.get("keptOut") for host in lab.history().get("hosts", []))
+
+    lab.cluster.ssh("rm broken")
+    lab.await_full_size()
+    assert len(lab.cluster.output(f"srun -N{NODES} hostname").split()) == NODES

@@ -1,0 +1,73 @@
+"""Neither silence nor the death of the controller's daemons costs a job."""
+
+import signal
+import time
+
+import pytest
+from harness.faults import Faults
+from harness.specs import cluster_spec, node_set
+from harness.waiting import wait_for, wait_until_equal
+from harness.workspace import Workspace
+
+pytestmark = pytest.mark.long
+
+OUTAGE_SECONDS = 60
+
+
+@pytest.fixture(scope="module")
+def lab(caller):
+    with Workspace(caller) as workspace:
+        yield Faults(workspace.deploy(cluster_spec(node_set(static=2, machineType="a2-highgpu-1g"))))
+
+
+def find(lab, machine, name):
+    first = lab.cluster.first_processes()[machine]
+    return [process for process in first.descendants() if process.name == name or process.plays(name)]
+
+
+def test_a_minute_without_the_steward_or_an_agent_requeues_nothing(lab, caller):
+    with Workspace(caller) as workspace:
+        other = Faults(workspace.deploy(cluster_spec(node_set(static=2))))
+        jobs = {lab: lab.start_job(2), other: other.start_job(2)}
+        machines = {one: one.cluster.first_processes() for one in jobs}
+        frozen = [find(other, "controller", "steward")[0], find(lab, "cpu-1", "agent")[0]]
+        end = time.monotonic() + OUTAGE_SECONDS
+        try:
+            for process in frozen:
+                process.kill(signal.SIGSTOP)
+            assert lab.cluster.output("srun -w lab-cpu-1 hostname") == "lab-cpu-1"
+            # The length of the outage is what is tested.
+            time.sleep(max(0, end - time.monotonic()))
+        finally:
+            for process in frozen:
+                process.kill(signal.SIGCONT)
+
+        for one, job in jobs.items():
+            one.cluster.await_healthy()
+            job.release()
+            job.finish()
+            assert job.queued("RestartCnt") == "0"
+            assert one.cluster.first_processes() == machines[one]
+            assert one.history() == {}
+
+
+def test_killing_the_controllers_daemons_under_load_loses_no_job_and_no_record(lab):
+    count = 60
+    task = "echo $SLURM_ARRAY_TASK_ID >>ran; until [ $SLURM_ARRAY_TASK_ID -le $(cat gate) ]; do sleep 0.2; done"
+    lab.cluster.ssh("echo 0 >gate; touch ran")
+    array = lab.cluster.slurm.submit(task, f"--array=1-{count}", "-o", "/dev/null")
+    lab.cluster.slurm.await_saved()
+
+    for step, name in enumerate(["slurmdbd", "mariadbd", "slurmctld", "steward"], 1):
+        lab.cluster.ssh(f"echo {step * 12} >gate")
+        before = find(lab, "controller", name)
+        before[0].kill()
+        wait_for(f"a new {name}", lambda: set(find(lab, "controller", name)) - set(before))
+        lab.cluster.await_healthy()
+    lab.cluster.ssh(f"echo {count} >gate")
+
+    def records():
+        return sorted(lab.cluster.output(f"sacct -nXP -j {array.id} -o JobID,State", status=None).split())
+
+    wait_until_equal("the records", records, sorted(f"{array.id}_{task}|COMPLETED" for task in range(1, count + 1)))
+    assert set(lab.cluster.output("cat ran").split()) == {str(task) for task in range(1, count + 1)}
