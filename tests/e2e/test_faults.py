@@ -84,7 +84,7 @@ def test_a_fault_between_two_jobs_never_reaches_the_second(lab, node):
 def test_a_job_may_waive_the_check_and_srun_is_told_of_a_failure(lab):
     lab.cause("gpu-ecc", "gpu-0")
     on_it = ("-p", "gpu", "-w", "lab-gpu-0")
-    for option in (f"--comment={WAIVER}", f"--export=ALL,{WAIVER}"):
+    for option in (f"--comment={WAIVER}", f"--export=ALL,SLURM_JOB_EXTRA={WAIVER}"):
         job = lab.cluster.slurm.submit("hostname", *on_it, option)
         assert (job.finish(), job.queued("RestartCnt")) == (["lab-gpu-0"], "0")
 
