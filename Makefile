@@ -46,6 +46,7 @@ test:
 	@$(MAKE) --no-print-directory all
 	cmake --build build --target unit_tests
 	ctest --test-dir build --output-on-failure --no-tests=error --parallel 2
+	npm --prefix console run --silent test
 	$(PYTEST) tests/e2e
 
 test-vm:
@@ -78,4 +79,4 @@ fuzz:
 	scripts/fuzz
 
 clean:
-	rm -rf build .mypy_cache .pytest_cache
+	rm -rf build console/node_modules .mypy_cache .pytest_cache

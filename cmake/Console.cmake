@@ -8,8 +8,7 @@ function(hostler_console)
   set(installed ${console}/node_modules/.package-lock.json)
   add_custom_command(
     OUTPUT ${installed}
-    COMMAND ${NPM} ci --ignore-scripts --no-audit --no-fund --loglevel=error
-    WORKING_DIRECTORY ${console}
+    COMMAND ${PROJECT_SOURCE_DIR}/scripts/install-console
     DEPENDS ${console}/package.json ${console}/package-lock.json
     COMMENT "Installing the console's packages")
 

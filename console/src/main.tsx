@@ -1,3 +1,11 @@
 import { render } from "preact";
+import { followLinks } from "./lib/router";
+import { followTheme } from "./lib/theme";
+import { App } from "./shell/app";
+import { followShortcuts } from "./shell/shortcuts";
+import "./styles/index.css";
 
-render(<h1>hostler</h1>, document.body);
+followTheme();
+followLinks();
+followShortcuts();
+render(<App />, document.getElementById("app") ?? document.body);

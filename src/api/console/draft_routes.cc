@@ -11,6 +11,14 @@ HttpResponse check_draft(Call& call) {
   return ok(draft_of(from_json<DraftRequest>(call.request.body)));
 }
 
+HttpResponse stored_draft(Call& call) {
+  const director::RecordPtr record = call.cluster();
+  Draft draft;
+  *draft.mutable_cluster() = record->cluster.spec();
+  draft.set_skip_scripts(record->cluster.skip_scripts());
+  return ok(draft);
+}
+
 }  // namespace
 
 void add_draft_routes(std::vector<Route>& routes) {
@@ -22,6 +30,8 @@ void add_draft_routes(std::vector<Route>& routes) {
   routes.push_back(
       {"GET", own + "machine-types", VIEWER, "machineTypes.list", {}, [](Call&) { return ok(machine_type_list()); }});
   routes.push_back({"POST", own + "drafts", EDITOR, "drafts.check", {}, check_draft});
+  routes.push_back(
+      {"GET", own + "clusters/{cluster}/draft", VIEWER, "drafts.get", {"project", "location"}, stored_draft});
 }
 
 }  // namespace hostler::api
