@@ -42,6 +42,29 @@ TEST(Schema, OpensVersion1Whole) {
   EXPECT_EQ(store.operations_in("local").size(), 3);
 }
 
+TEST(Schema, OpensVersion2Whole) {
+  const TemporaryFolder folder;
+  const fs::path file = folder.path() / "director.db";
+  Strings released = migrations();
+  released.resize(2);
+  SQLite::Database(file.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE)
+      .exec(read_file("src/director/samples/version-2.sql"));
+  const auto content = [](Database&& database) {
+    return std::vector{database.query("SELECT * FROM clusters"), database.query("SELECT * FROM operations"),
+                       database.query("SELECT * FROM tokens"), database.query("SELECT * FROM audit")};
+  };
+  const auto was = content(Database(file, released));
+
+  EXPECT_EQ(content(Database(file, migrations())), was);
+  Database database(file, migrations());
+  Store store(database);
+  const RecordPtr old = require_cluster(store, {.name = "old"});
+  EXPECT_EQ(old->cluster.resolved().node_sets(0).dynamic_count(), 1);
+  EXPECT_EQ(old->last.verb(), "create");
+  EXPECT_TRUE(database.query("SELECT * FROM webhooks, webhook_cursors").empty());
+  EXPECT_THAT([&] { Database(file, released); }, ThrowsMessage<Error>(HasSubstr("knows only up to 2")));
+}
+
 class Stored : public testing::Test {
  public:
   api::Operation add(const ClusterRef& ref, const std::string& spec = "{}") {
