@@ -188,7 +188,7 @@ TEST(Readings, MetricsStartAtZeroAndAQueueThatIsNotKnownHasNone) {
                             "hostler_nodes g failed = 0", "hostler_nodes_by_health unhealthy g = 1",
                             "hostler_nodes_awaiting_capacity g = 1", "hostler_gpu_use_ratio g = 0.3",
                             "hostler_jobs main waiting = 0", "hostler_repairs_total replace g = 0",
-                            "hostler_faults_total lost g = 0", "hostler_budget_spent_ratio optics = 0.25"}));
+                            "hostler_faults_total gpu-ecc g = 0", "hostler_budget_spent_ratio optics = 0.25"}));
   EXPECT_THAT(series_of({}), Not(Contains(HasSubstr("hostler_jobs"))));
 }
 

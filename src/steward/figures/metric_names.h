@@ -18,8 +18,6 @@ inline constexpr const char* kBootSum = "hostler_node_boot_seconds_sum";
 inline constexpr std::array kBootBounds{2, 5, 15, 30, 60, 120, 180, 300, 600, 1200, 1800};
 
 inline constexpr std::array kRepairActions{"restart", "reboot", "replace"};
-// Besides the checks' names.
-inline constexpr std::array kFaultKinds{"lost", "preempted", "maintenance", "unresponsive", "reported"};
 inline constexpr std::array kProviderErrorKinds{"no_capacity", "quota", "denied", "transient", "other"};
 
 inline const char* provider_error_label(ErrorKind kind) {

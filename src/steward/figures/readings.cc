@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/health_checks.h"
 #include "base/text.h"
 #include "steward/figures/metric_names.h"
 
@@ -114,12 +115,20 @@ void add_queue(const resolved::Cluster& cluster, QueueLengths queue, rpc::Metric
   }
 }
 
+Strings fault_kinds(const resolved::MachineGroup& set) {
+  using namespace checks;
+  Strings kinds{kLost, kPreempted, kMaintenance, kUnresponsive, kReported, kBadHost, kMounts, kDisk, kRdma};
+  if (set.shape().gpu_count() > 0) kinds.insert(kinds.end(), {kGpuCount, kGpuEcc, kGpuRemap, kGpuXid, kNvlink, kDcgm});
+  for (const model::HealthScript& script : set.health().scripts()) kinds.push_back(script.name());
+  return kinds;
+}
+
 // Prometheus sees no increase in a counter that starts at 1, so those that can be foreseen start at 0.
 Counters::Counts with_zeros(const resolved::Cluster& cluster, Counters::Counts counts) {
   for (const resolved::MachineGroup& set : cluster.node_sets()) {
     for (const char* action : kRepairActions) counts.try_emplace({kRepairs, set.id(), action});
     for (const char* kind : kProviderErrorKinds) counts.try_emplace({kProviderErrors, set.id(), kind});
-    for (const char* kind : kFaultKinds) counts.try_emplace({kFaults, set.id(), kind});
+    for (const std::string& kind : fault_kinds(set)) counts.try_emplace({kFaults, set.id(), kind});
     counts.try_emplace({kBootCount, set.id(), ""});
   }
   return counts;
