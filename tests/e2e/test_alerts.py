@@ -19,11 +19,12 @@ CASES = {
                            {'hostler_nodes node_set="gpu" state="active"': "0x90"}),
     "HostlerNodesStayFaulty": ({'hostler_nodes_by_activity activity="faulty"': "1x90"},
                                {'hostler_nodes_by_activity activity="faulty"': "1x20 0x69"}),
-    "HostlerManyRepairs": ({f'hostler_repairs_total action="{action}"': "0x40 6x49" for action in ["reboot", "replace"]},
+    "HostlerManyRepairs": ({f'hostler_repairs_total action="{step}"': "0x40 6x49" for step in ["reboot", "replace"]},
                            {'hostler_repairs_total action="reboot"': "500x40 506x49"}),
     "HostlerProviderRefuses": ({'hostler_provider_errors_total kind="quota"': "0x70 1x19"},
                                {'hostler_provider_errors_total kind="transient"': "0x70 1x19"}),
-    "HostlerNoCapacity": ({"hostler_nodes_awaiting_capacity": "2x90"}, {"hostler_nodes_awaiting_capacity": "2x20 0x69"}),
+    "HostlerNoCapacity": ({"hostler_nodes_awaiting_capacity": "2x90"},
+                          {"hostler_nodes_awaiting_capacity": "2x20 0x69"}),
     "HostlerGoodputLow": ({"hostler_goodput_ratio": "0.8x90"}, {"hostler_goodput_ratio": "0.95x90"}),
     "HostlerGpusHeldAndIdle": ({**GPUS, "hostler_gpus_allocated": "8x90"}, {**GPUS, "hostler_gpus_allocated": "1x90"}),
     "HostlerBudgetNearlySpent": ({"hostler_budget_spent_ratio": "0.95x90"}, {"hostler_budget_spent_ratio": "0.5x90"}),
@@ -51,10 +52,10 @@ def test_rules_are_sound_and_each_has_a_case():
 
 @pytest.mark.parametrize("alert", CASES)
 def test_alert_fires_alone_for_its_trouble_and_not_short_of_it(alert, tmp_path):
-    ever_fired = {"expr": 'group by (alertname) (max_over_time(ALERTS{alertstate="firing"}[90m]))', "eval_time": "90m"}
+    fired = {"expr": 'group by (alertname) (max_over_time(ALERTS{alertstate="firing"}[90m]))', "eval_time": "90m"}
     expected = [[{"labels": f'{{alertname="{alert}"}}', "value": 1}], []]
-    tests = [{"interval": "1m", "input_series": series(given), "promql_expr_test": [ever_fired | {"exp_samples": fired}]}
-             for given, fired in zip(CASES[alert], expected)]
+    tests = [{"interval": "1m", "input_series": series(given), "promql_expr_test": [fired | {"exp_samples": samples}]}
+             for given, samples in zip(CASES[alert], expected)]
     (tmp_path / "test.yaml").write_text(yaml.safe_dump({"rule_files": [str(RULES)], "tests": tests}))
 
     promtool("test", "rules", tmp_path / "test.yaml")

@@ -12,7 +12,7 @@ from harness.terminal import Terminal
 from harness.workspace import Workspace
 
 ALLOWED = ["--allow-project", "cloud", "--allow-service-account", "nodes@cloud.example"]
-ADMINS_READ = {"/hostler/v1/tokens", "/hostler/v1/audit", "/hostler/v1/doctor"}
+ADMINS_READ = {"/hostler/v1/tokens", "/hostler/v1/audit", "/hostler/v1/doctor", "/hostler/v1/webhooks"}
 
 
 @pytest.fixture(scope="module")
@@ -41,10 +41,12 @@ def requests(server, lab, routes):
         "projects": "demo",
         "locations": "us-central1",
         "clusters": "lab",
+        "jobs": "1",
         "nodes": "lab-cpu-0",
         "operations": operation,
         "templates": "starter",
         "tokens": server.workspace.query("token", "create", "bystander", "--role", "viewer")["id"],
+        "webhooks": "chat",
     }
     return [(method, re.sub(r"(\w+)/{\w+}", lambda m: f"{m[1]}/{members[m[1]]}", path)) for method, path in routes]
 
@@ -64,7 +66,7 @@ def test_docs_have_exactly_the_routes_that_are_served(routes):
 
     own = table_rows("api.md", r"^\| `([A-Z]+) (\S+)` \|")
     googles = table_rows("google-api.md", r"^\| `([A-Z]+) (\S+)` \| ([a-z1, ]+) \|")
-    documented = [(method, f"/hostler/v1/{path}") for method, path in own]
+    documented = [(method, path if path[0] == "/" else f"/hostler/v1/{path}") for method, path in own]
     for method, path, versions in googles:
         path = re.sub("^P", "projects/PROJECT/locations/REGION", path)
         documented += [(method, f"/{version}/{path}") for version in versions.split(", ")]
@@ -103,7 +105,7 @@ def test_viewer_changes_nothing_and_opens_no_shell_on_any_route(server, requests
 
 
 def test_editor_is_refused_the_admins_routes(server, requests):
-    admins = [(method, path) for method, path in requests if path in ADMINS_READ or "/tokens" in path]
+    admins = [(method, path) for method, path in requests if path in ADMINS_READ or re.search("tokens|webhooks", path)]
 
     assert set(statuses(server.api(server.token("editor")), admins).values()) == {403}
 

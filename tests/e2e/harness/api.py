@@ -23,7 +23,7 @@ HTTP_STATUSES = {
 @dataclass(frozen=True)
 class Reply:
     status: int
-    body: dict
+    body: dict | str
 
     def accepted(self):
         __tracebackhide__ = True
@@ -70,7 +70,8 @@ class Api:
             connection.request(method, target, data, {**self._headers, **(headers or {})})
             response = connection.getresponse()
             text = response.read() if response.status != http.client.SWITCHING_PROTOCOLS else b"{}"
-            return Reply(response.status, json.loads(text))
+            is_text = response.getheader("Content-Type", "").startswith("text/plain")
+            return Reply(response.status, text.decode() if is_text else json.loads(text))
 
     def get(self, path, **query):
         __tracebackhide__ = True

@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[3]
-PROGRAM = Path(os.environ.get("HOSTLER_PROGRAM", CHECKOUT / "build" / "hostler")).resolve()
+BUILD = Path(os.environ.get("HOSTLER_BUILD", CHECKOUT / "build")).resolve()
+PROGRAM = Path(os.environ.get("HOSTLER_PROGRAM", BUILD / "hostler")).resolve()
 # An image of harness.images, on which the local clusters then run, with auth/slurm.
 TESTED_IMAGE = os.environ.get("HOSTLER_TEST_IMAGE")
 EXAMPLES = CHECKOUT / "examples"

@@ -3,7 +3,7 @@
 import os
 import signal
 from collections import defaultdict
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -74,6 +74,15 @@ class Process:
         for process in found:
             found.extend(children[process.pid])
         return found
+
+    @contextmanager
+    def stopped(self):
+        """It hangs for the length of the block."""
+        os.kill(self.pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.kill(self.pid, signal.SIGCONT)
 
     def kill(self, how=signal.SIGKILL):
         """Returns once it has ended."""

@@ -9,14 +9,14 @@ from .waiting import PATIENCE, wait_for
 
 
 class Terminal:
-    """Runs hostler on a pseudo-terminal. Leaving the `with` block ends it."""
+    """Runs hostler, or another program, on a pseudo-terminal. Leaving the `with` block ends it."""
 
-    def __init__(self, workspace, *words):
+    def __init__(self, workspace, *words, program=None):
         self._screen, terminal = pty.openpty()
         self._shown = b""
         # Tests that a script starts in the background inherit an ignored Ctrl-C.
         on_terminal = ("TERM=xterm", "env", "--default-signal=INT", "setsid", "--ctty")
-        command = workspace.command_line(*on_terminal, workspace.account.program, *words)
+        command = workspace.command_line(*on_terminal, program or workspace.account.program, *words)
         self._process = subprocess.Popen(command, stdin=terminal, stdout=terminal, stderr=terminal)
         os.close(terminal)
 
