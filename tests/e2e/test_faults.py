@@ -28,6 +28,7 @@ def lab(caller):
 @pytest.fixture(autouse=True)
 def clean_records(lab):
     yield
+    lab.cluster.ssh("scancel --me")
     lab.await_full_size()
     lab.hostler("nodes resume", "watched-[0-1]", "gpu-[0-1]")
     lab.await_full_size()
@@ -101,13 +102,14 @@ def test_a_check_whose_tool_is_missing_says_so(lab):
 
 
 def test_a_host_that_keeps_failing_stays_out(lab):
-    host = lab.host_of("watched-0")
+    host = lab.host_of("watched-1")
+    earlier = sum("is well again" in message for message in lab.messages("watched-1"))
     for count in (1, 2, 3):
-        assert lab.host_of("watched-0") == host
-        lab.cause("gpu-ecc", "watched-0")
-        lab.await_event("watched-0", "is well again", count)
+        assert lab.host_of("watched-1") == host
+        lab.cause("gpu-ecc", "watched-1")
+        lab.await_event("watched-1", "is well again", earlier + count)
 
-    assert lab.host_of("watched-0") != host
+    assert lab.host_of("watched-1") != host
     (standing,) = [entry for entry in lab.history()["hosts"] if entry["name"] == host]
     assert (standing["faults"], standing["keptOut"]) == (3, True)
     assert "kept out" in lab.hostler("nodes history").stdout

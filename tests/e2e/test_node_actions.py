@@ -23,6 +23,7 @@ def lab(caller):
 @pytest.fixture(autouse=True)
 def clean_records(lab):
     yield
+    lab.cluster.ssh("scancel --me")
     lab.hostler("nodes resume", "cpu-[0-1]")
     lab.await_full_size()
 

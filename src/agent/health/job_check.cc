@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <future>
+#include <thread>
 
 #include "agent/health/examiner.h"
 #include "agent/health/health_folder.h"
@@ -26,18 +28,39 @@ RunResult ask_slurm(Strings argv) {
   return run({.argv = std::move(argv), .env = std::move(env), .timeout = 30s});
 }
 
-// A prolog does not get the job's environment, so --export is looked for where the user wrote it.
-bool exports_waiver(const std::string& job) {
+// A prolog does not get the job's environment, so --export is looked for where the user wrote it. The search ends once
+// it is `needless`.
+bool exports_waiver(const std::string& job, const std::function<bool()>& needless) {
+  const Strings script = split(ask_slurm({"scontrol", "write", "batch_script", job, "-"}).out, '\n');
+  if (std::ranges::any_of(script, [](const auto& line) { return line.starts_with("#SBATCH") && has_waiver(line); }))
+    return true;
   std::string command_line;
-  // The job's record follows its start by a moment.
-  poll_until(2s, [&] {
+  // Slurm 22.05 records new jobs every five seconds.
+  poll_until(7s, [&] {
+    if (needless()) return true;
     const RunResult record = ask_slurm({"sacct", "--allusers", "-XnP", "--jobs=" + job, "-o", "SubmitLine"});
     command_line = trim(record.out);
-    return !record.ok || !command_line.empty();
+    if (!record.ok || !command_line.empty()) return true;
+    std::this_thread::sleep_for(200ms);
+    return false;
   });
-  if (has_waiver(command_line)) return true;
-  return std::ranges::any_of(split(ask_slurm({"scontrol", "write", "batch_script", job, "-"}).out, '\n'),
-                             [](const std::string& line) { return line.starts_with("#SBATCH") && has_waiver(line); });
+  return has_waiver(command_line);
+}
+
+std::shared_future<rpc::HealthReport> start_checks(const rpc::HealthOrders& orders, const ProbeSite& site,
+                                                   const std::string& job) {
+  std::packaged_task<rpc::HealthReport()> task([orders, site, job] {
+    const Duration limit = orders.settings().timeout_seconds() * 1s;
+    Examiner examiner;
+    rpc::HealthReport report;
+    if (has_delicate_hardware(orders, site)) report = examiner.run(quick_probes(orders, site, false), limit);
+    if (checks::first_failure(report) == nullptr)
+      report.MergeFrom(examiner.run(slow_probes(orders, site, model::HealthScript::BEFORE_JOB, job), limit));
+    return report;
+  });
+  std::shared_future<rpc::HealthReport> outcome = task.get_future();
+  std::thread(std::move(task)).detach();
+  return outcome;
 }
 
 void tell_agent(const HealthFolder& folder, const std::string& job, const rpc::HealthReport& report) {
@@ -51,22 +74,23 @@ void tell_agent(const HealthFolder& folder, const std::string& job, const rpc::H
 
 // slurmd tells the controller that a prolog has ended before it tells that it has failed, and in between the job's
 // script would start on another node. So the job is taken off its nodes here, while it still waits.
-void turn_away(const std::string& job, const std::string& node, const std::string& cause) {
+bool turn_away(const std::string& job, const std::string& node, const std::string& cause) {
   // Requeueing signals the job's processes, and with them perhaps this one.
   static_cast<void>(std::signal(SIGTERM, SIG_IGN));
   const std::string reason = "Reason=\"hostler: " + replace_all(cause, "\"", "'") + "\"";
   const RunResult drained = ask_slurm({"scontrol", "update", "NodeName=" + node, "State=DRAIN", reason});
   if (!drained.ok) log("cannot drain the node: {}", trim(drained.err));
-  const Strings fields =
-      split(ask_slurm({"squeue", "--all", "-h", "--jobs=" + job, "-O", "Requeue:|,BatchFlag:|"}).out, '|');
-  const bool is_known_to_stay = fields.size() > 2 && (fields[0] == "0" || fields[1] == "0");
-  if (!is_known_to_stay) {
-    // This fails only if another of its nodes has done it, or if Slurm is away and starts nothing.
+  const auto field = [&](const std::string& name) {
+    return std::string(trim(ask_slurm({"squeue", "--all", "-h", "--states=all", "--jobs=" + job, "-O", name}).out));
+  };
+  if (field("BatchFlag") == "0" || field("Requeue") == "0") {
+    ask_slurm({"scontrol", "notify", job, fmt::format("hostler: on {}, {}", node, cause)});
+    ask_slurm({"scancel", job});
+  } else {
+    // This fails if another of its nodes has done it.
     ask_slurm({"scontrol", "requeue", job});
-    return;
   }
-  ask_slurm({"scontrol", "notify", job, fmt::format("hostler: on {}, {}", node, cause)});
-  ask_slurm({"scancel", job});
+  return field("State") == "COMPLETING";
 }
 
 }  // namespace
@@ -80,24 +104,20 @@ bool check_before_job() {
   if (has_waiver(environment("SLURM_JOB_EXTRA").value_or("") + environment("SLURM_JOB_COMMENT").value_or("")))
     return true;
 
-  const ProbeSite site{folder.path};
-  const Duration limit = orders.settings().timeout_seconds() * 1s;
-  Examiner examiner;
-  rpc::HealthReport report;
-  if (has_delicate_hardware(orders, site)) report = examiner.run(quick_probes(orders, site, false), limit);
-  const std::vector<Probe> slow = slow_probes(orders, site, model::HealthScript::BEFORE_JOB, job);
-  const bool sound = checks::first_failure(report) == nullptr;
-  if ((sound && slow.empty()) || exports_waiver(job)) return true;
-  if (sound) report.MergeFrom(examiner.run(slow, limit));
-
-  const rpc::CheckResult* failure = checks::first_failure(report);
+  // Asking Slurm for a waiver costs more than most checks do.
+  const auto outcome = start_checks(orders, {folder.path}, job);
+  const auto passes_within = [&](Duration wait) {
+    return outcome.wait_for(wait) == std::future_status::ready && checks::first_failure(outcome.get()) == nullptr;
+  };
+  if (passes_within(1s) || exports_waiver(job, [&] { return passes_within(0ms); })) return true;
+  const rpc::CheckResult* failure = checks::first_failure(outcome.get());
   if (failure == nullptr) return true;
+
   const Fd log_out(open(log_file("prolog").c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0640));
   dup2(log_out.get(), STDERR_FILENO);
   log("job {}: {}", job, checks::describe(*failure));
-  tell_agent(folder, job, report);
-  turn_away(job, orders.node(), checks::describe(*failure));
-  return false;
+  tell_agent(folder, job, outcome.get());
+  return turn_away(job, orders.node(), checks::describe(*failure));
 }
 
 }  // namespace hostler::agent
