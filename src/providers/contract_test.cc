@@ -79,6 +79,22 @@ TEST_P(ProviderContract, HalfMadeMachineIsListedAndReplaced) {
   EXPECT_THAT(listed(), ElementsAre("lab-a-0"));
 }
 
+TEST_P(ProviderContract, ARebootKeepsTheHostAndAReplacementLeavesAnAvoidedOne) {
+  const auto host = [this] { return provider_->fleet().list_machines().at(0).place().host(); };
+  rpc::MachineRequest node = request("lab-a-0", 1);
+  provider_->fleet().create_machine(node);
+  const std::string first = host();
+  provider_->fleet().reboot_machine("lab-a-0");
+  EXPECT_THAT(listed(), ElementsAre("lab-a-0"));
+  EXPECT_EQ(host(), first);
+
+  provider_->fleet().delete_machine("lab-a-0");
+  EXPECT_THROW(provider_->fleet().reboot_machine("lab-a-0"), Error);
+  node.add_avoid_hosts(first);
+  provider_->fleet().create_machine(node);
+  EXPECT_THAT(host(), testing::Not(testing::AnyOf(first, "")));
+}
+
 TEST_P(ProviderContract, NameThatIsAPathIsInvalid) {
   try {
     provider_->fleet().create_machine(request("../storage", 1));

@@ -177,9 +177,7 @@ Strings notes_on(const model::Cluster& spec, const resolved::Cluster& cluster, b
   Strings notes;
   if (cluster.provider() == kLocalProvider) note_on_local(spec, cluster, notes);
   if (cluster.provider() == kHostsProvider) note_on_hosts(spec, notes);
-  if (cluster.has_cloud()) {
-    note_cloud(spec, cluster, notes);
-  }
+  if (cluster.has_cloud()) note_cloud(spec, cluster, notes);
   note_unmounted_storage(cluster, notes);
   note_node_sets(spec, cluster, notes);
   if (scripts_skipped) note_names(notes, "these start-up scripts are skipped", groups_with_scripts(spec));

@@ -1,7 +1,9 @@
 """Instances: making one or many, and their lives."""
 
 import copy
+import hashlib
 import uuid
+from collections import Counter
 from dataclasses import dataclass, field
 
 from .calls import Refusal, invalid, not_found
@@ -13,6 +15,7 @@ from .plans import Plan, Planner, merge_patch
 from .store import Resource, check_name
 
 MOST_AT_ONCE = 5000
+HOSTS_PER_SUB_BLOCK = 2
 
 
 @dataclass
@@ -24,10 +27,16 @@ class Life:
     guest_attributes: dict = field(default_factory=dict)
     console: str = ""
     preempted: bool = False
+    # The reasons for which its host was reported.
+    reports: list = field(default_factory=list)
 
 
 def metadata_of(instance):
     return {item["key"]: item.get("value", "") for item in instance.body.get("metadata", {}).get("items", [])}
+
+
+def opaque(*parts):
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
 
 def addresses_of(instance):
@@ -43,6 +52,7 @@ class Instances(Collection):
         super().__init__(cloud)
         self.lives = {}
         self.by_address = {}
+        self._placed = Counter()
 
     def insert(self, call, scope):
         self.permit(call, "create", scope)
@@ -201,11 +211,23 @@ class Instances(Collection):
     def run(self, instance):
         if instance.removed is None:
             instance.ready, instance.body["status"] = True, "RUNNING"
+            self._place(instance)
             self.cloud.guests.boot(instance)
+
+    def _place(self, instance):
+        """Only reserved instances and those of a placement policy are told where they are. No host is used twice."""
+        plan = self.lives[instance].plan
+        if group := plan.reservation or next(iter(plan.policies), None):
+            number = self._placed[group.path]
+            self._placed[group.path] += 1
+            block, sub_block = opaque(group.path), opaque(group.path, number // HOSTS_PER_SUB_BLOCK)
+            place = {"block": block, "subblock": sub_block, "host": opaque(sub_block, number)}
+            instance.body["resourceStatus"] = {"physicalHost": "/".join(place.values()), "physicalHostTopology": place}
 
     def halt(self, instance):
         life = self.lives[instance]
         instance.body["status"] = "TERMINATED"
+        instance.body.pop("resourceStatus", None)
         self.cloud.guests.halt(instance)
         self.cloud.capacity.give_back(life.taken)
         life.taken = {}
@@ -246,6 +268,35 @@ class Instances(Collection):
                 self.run(instance)
 
         return self.operate(call, "start", instance, finish, self.boot_delay())
+
+    @action("POST")
+    def reset(self, call, scope, name):
+        instance = self._running(call, "reset", scope, name)
+
+        def finish():
+            if instance.body["status"] == "RUNNING":
+                self.cloud.guests.halt(instance)
+                self.cloud.guests.boot(instance)
+
+        return self.operate(call, "reset", instance, finish)
+
+    @action("POST", "reportHostAsFaulty")
+    def report_host_as_faulty(self, call, scope, name):
+        instance = self._running(call, "update", scope, name)
+        if call.body.get("disruptionSchedule") != "IMMEDIATE":
+            raise invalid("disruptionSchedule", call.body.get("disruptionSchedule"), "Only IMMEDIATE is allowed.")
+        if not self.lives[instance].plan.reservation:
+            raise Refusal(400, "badRequest", "Only the host of an instance in a reservation can be reported.")
+        self.lives[instance].reports += call.body["faultReasons"]
+        self.halt(instance)
+        instance.body["status"] = "REPAIRING"
+        return self.operate(call, "reportHostAsFaulty", instance, lambda: None)
+
+    def _running(self, call, verb, scope, name):
+        instance = self.item(call, verb, scope, name)
+        if instance.body["status"] != "RUNNING":
+            raise Refusal(400, "resourceNotReady", f"The resource '{instance.path}' is not ready")
+        return instance
 
     @action("POST", "setMetadata")
     def set_metadata(self, call, scope, name):

@@ -141,6 +141,14 @@ class Cloud(Google):
                 group.body["targetSize"] -= 1
             self.compute.collections["instances"].remove(instance)
 
+    def announce_maintenance(self, name, seconds):
+        """Of a window that opens in so many seconds. Nothing stops the instance."""
+        start, end = (time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + seconds + more))
+                      for more in (0, 4 * 3600))
+        window = {"type": "SCHEDULED", "maintenanceStatus": "PENDING", "windowStartTime": start, "windowEndTime": end}
+        with self.changing():
+            self.instances()[name].body.setdefault("resourceStatus", {})["upcomingMaintenance"] = window
+
     def _terminate(self, instance):
         instances = self.compute.collections["instances"]
         if instance.body["scheduling"].get("instanceTerminationAction") == "DELETE":
