@@ -144,11 +144,13 @@ void Patience::check() const {
 
 api::Operation watch_operation(const Client& client, api::Operation operation, const Patience& patience) {
   StepDisplay display;
-  while (!operation.done() && !director::waits_for_window(operation)) {
+  // Of an update that waits, the steps that need no window end in a moment.
+  for (auto last_busy = Clock::now(); !operation.done() && Clock::now() - last_busy < 1s;) {
     patience.check();
     operation =
         client.get<api::Operation>("operations/" + operation.id(), {{"wait", std::to_string(operation.version())}});
     display.show({operation.steps().begin(), operation.steps().end()});
+    if (!director::waits_for_window(operation)) last_busy = Clock::now();
   }
   if (operation.has_error()) throw to_error(operation.error());
   return operation;

@@ -122,7 +122,8 @@ fs::path DataCentre::move_in(const rpc::MachineRequest& request) {
     if (left.maintenance_time() <= unix_seconds()) left.clear_maintenance_time();
   };
   vacate(*host);
-  if (std::ranges::count(request.avoid_hosts(), host->place().host()) > 0) {
+  // As in a cloud, no new machine is put on a host that has maintenance ahead.
+  if (host->maintenance_time() != 0 || std::ranges::count(request.avoid_hosts(), host->place().host()) > 0) {
     host->clear_maintenance_time();
     host = &spare_for(request.name(), *host, request);
     vacate(*host);

@@ -95,6 +95,14 @@ TEST_F(SimulatedHosts, MachinesStopAtTheirTimeAndOnlyOnce) {
   EXPECT_FALSE(shows(host, simulated_host::kPreempted));
 }
 
+TEST_F(SimulatedHosts, ANewMachineLeavesMaintenanceBehind) {
+  const std::string host = make("a");
+  drill(R"({"kind": "MAINTENANCE", "machines": ["a"], "noticeSeconds": 3600})");
+  EXPECT_NE(make("a"), host);
+  EXPECT_EQ(drills_.stop_due(now_ + 3600), 0);
+  EXPECT_THAT(running_, ElementsAre("a"));
+}
+
 TEST_F(SimulatedHosts, ADrillOnAMachineThatDoesNotRunDoesNothing) {
   make("a");
   EXPECT_THROW(drill(R"({"kind": "CRASH", "machines": ["a", "b"]})"), Error);
