@@ -74,6 +74,7 @@ export interface Node {
   createTime?: string;
   unreachable?: boolean;
   capacity?: string;
+  awaitsCapacity?: boolean;
   health?: "HEALTHY" | "SUSPECT" | "UNHEALTHY";
   checks?: { name: string; outcome?: string; message?: string }[];
   place?: { block?: string; subBlock?: string; host?: string };
@@ -87,6 +88,7 @@ export interface Node {
 
 export interface NodeList {
   nodes?: Node[];
+  updateWaitsUntil?: string;
   problem?: string;
 }
 

@@ -94,7 +94,7 @@ export function ClusterPage({ at, parts: [section = "overview", item] }: { at: C
   if (live.error?.code === 404) {
     return (
       <DeadEnd title={`There is no cluster ${at.name}`}>
-        <p>{live.error.hint || "It may have been deleted."}</p>
+        <p>It may have been deleted.</p>
       </DeadEnd>
     );
   }

@@ -71,7 +71,15 @@ const COLUMNS: Column<Job>[] = [
     sortKey: secondsRun,
     cell: (job) => <Elapsed job={job} />,
   },
-  { id: "where", title: "Nodes or reason", width: 160, grows: true, rank: 3, sortKey: whereOrWhy, cell: whereOrWhy },
+  {
+    id: "where",
+    title: "Nodes or reason",
+    width: 160,
+    grows: true,
+    rank: 3,
+    sortKey: whereOrWhy,
+    cell: (job) => <span title={whereOrWhy(job)}>{whereOrWhy(job)}</span>,
+  },
   {
     id: "submitted",
     title: "Submitted",

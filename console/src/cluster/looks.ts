@@ -1,6 +1,6 @@
 // The word and the colour for each state.
 import type { Cluster, Job, Node, Shape } from "../api/types";
-import { count, decimal, joined, plural, words } from "../lib/format";
+import { count, decimal, joined, moment, plural, words } from "../lib/format";
 import type { Look } from "../ui/marks";
 
 export function clusterLook({ state }: Cluster): Look {
@@ -12,11 +12,18 @@ const inSlurm = (node: Node, ...states: string[]) => node.slurmStates?.some((sta
 export const computes = (node: Node) => node.role === "COMPUTE" || (node.otherRoles?.includes("COMPUTE") ?? false);
 export const hasMachine = (node: Node) => node.state !== "UNPROVISIONED";
 export const isOutOfService = (node: Node) => inSlurm(node, "DRAIN", "DOWN", "FAIL");
-export const nodeDetail = (node: Node) => node.stateMessage ?? node.slurmReason ?? "";
+export const nodeDetail = (node: Node) =>
+  node.stateMessage ??
+  node.slurmReason ??
+  (node.maintenanceTime ? `maintenance at ${moment(node.maintenanceTime)}` : "");
 
 export function nodeLook(node: Node): Look {
   if (node.unreachable) return { label: "Unreachable", tone: "bad" };
+  // One that has its way of purchase is in the provider's queue, as with Flex-start.
+  if (node.awaitsCapacity && node.capacity) return { label: "Queued", tone: "moving" };
+  if (node.awaitsCapacity) return { label: "No capacity", tone: node.dynamic ? "warn" : "bad" };
   if (node.state === "FAILED" || node.state === "REPAIRING") return { label: words(node.state), tone: "bad" };
+  if (node.state === "CREATING" && inSlurm(node, "DOWN")) return { label: "Replacing", tone: "bad" };
   if (node.state === "CREATING" || node.state === "DELETING") return { label: words(node.state), tone: "moving" };
   if (node.health === "UNHEALTHY") return { label: "Unhealthy", tone: "bad" };
   if (inSlurm(node, "DOWN", "FAIL")) return { label: "Down", tone: "bad" };

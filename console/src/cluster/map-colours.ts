@@ -46,7 +46,7 @@ function byUse(node: Node): Shade {
 }
 
 const MAINTENANCE = {
-  none: { label: "None announced", class: "use-0" },
+  none: { label: "None", class: "use-0" },
   later: { label: "Announced", class: "busy" },
   soon: { label: "Within a day", class: "warn" },
   due: { label: "Under way", class: "bad" },

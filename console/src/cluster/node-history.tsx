@@ -6,7 +6,12 @@ import { Empty, Failure, Loaded } from "../ui/states";
 import { newestFirst, useEvents } from "./events";
 
 function asEvent({ time, node, host, kind, message, jobs }: Fault, name: string): ClusterEvent {
-  const subject = joined(`Fault: ${kind ?? ""}`, host, node !== name && node, jobs && `interrupted ${jobs.join(", ")}`);
+  const subject = joined(
+    `Fault: ${kind ?? ""}`,
+    host,
+    node !== name && node,
+    jobs && `interrupted job ${jobs.join(", ")}`,
+  );
   return { time, warning: true, subject, message };
 }
 
@@ -16,9 +21,17 @@ export function NodeHistory({ cluster, name }: { cluster: Cluster; name: string 
   return (
     <Loaded live={useEvents(cluster)}>
       {({ events = [] }) => {
+        const found = faults.data?.faults ?? [];
+        const isFault = (event: ClusterEvent) =>
+          found.some(
+            ({ time, message }) =>
+              message === event.message && Math.abs(Date.parse(time) - Date.parse(event.time)) < 2000,
+          );
         const history = newestFirst([
-          ...events.filter(({ subject }) => subject === name).map((event) => ({ ...event, subject: undefined })),
-          ...(faults.data?.faults ?? []).map((fault) => asEvent(fault, name)),
+          ...events
+            .filter((event) => event.subject === name && !isFault(event))
+            .map((event) => ({ ...event, subject: undefined })),
+          ...found.map((fault) => asEvent(fault, name)),
         ]);
         return (
           <>

@@ -8,7 +8,7 @@ import { Segments, useChoice } from "../ui/controls";
 import { Icon } from "../ui/icon";
 import { Badge, Facts, Load } from "../ui/marks";
 import { Panel } from "../ui/panel";
-import { Empty, Notice } from "../ui/states";
+import { Empty } from "../ui/states";
 import { computes, hasMachine, healthLook, nodeLook } from "./looks";
 import { NodeActions } from "./node-actions";
 import { NodeHistory } from "./node-history";
@@ -23,19 +23,16 @@ const VIEWS = [
 
 function Details({ cluster, node }: { cluster: Cluster; node: Node }) {
   const { place, checks = [] } = node;
+  const failed = checks.filter(({ outcome }) => outcome === "FAILED").map(({ name }) => name);
   return (
     <>
       <Why cluster={cluster} subject={node.name} />
-      {checks.map(({ name, outcome, message }) => (
-        <Notice key={name} tone={outcome === "FAILED" ? "bad" : "warn"}>
-          The check <b>{name}</b> {outcome === "FAILED" ? "failed" : "could not run"}: {message}
-        </Notice>
-      ))}
       <Facts
         facts={{
           Role: joined(...[node.role, ...(node.otherRoles ?? [])].map(words)),
           "Node set": node.nodeSet && joined(node.nodeSet, node.dynamic ? "dynamic" : "static"),
           Health: healthLook(node)?.label,
+          "Failed checks": failed.join(", "),
           Slurm: node.slurmStates?.join(" + "),
           Reason: node.slurmReason,
           Machine: node.hardware ?? node.machineType,

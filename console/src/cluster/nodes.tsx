@@ -3,14 +3,14 @@ import { useLive } from "../api/live";
 import { useMayEdit } from "../api/session";
 import type { Cluster, Node, NodeList } from "../api/types";
 import { clusterPage, clusterRoute } from "../lib/address";
-import { count, words } from "../lib/format";
+import { count, moment, words } from "../lib/format";
 import { setQuery, usePlace } from "../lib/router";
 import { matching } from "../lib/rows";
 import { Filter, Segments, useChoice } from "../ui/controls";
 import { Icon } from "../ui/icon";
 import { type Column, LongTable } from "../ui/long-table";
 import { Badge, Load, None } from "../ui/marks";
-import { Empty, Failure, Loaded } from "../ui/states";
+import { Empty, Failure, Loaded, Notice } from "../ui/states";
 import { computes, hasMachine, healthLook, needsAttention, nodeDetail, nodeLook } from "./looks";
 import { NodeActions } from "./node-actions";
 import { NodePanel } from "./node-panel";
@@ -159,10 +159,13 @@ function NodeTable({ cluster, nodes, item }: { cluster: Cluster; nodes: Node[]; 
 export function Nodes({ cluster, item }: { cluster: Cluster; item?: string }) {
   return (
     <Loaded live={useLive<NodeList>(clusterRoute(cluster, ["nodes"]), 1)}>
-      {({ nodes = [], problem }) => (
+      {({ nodes = [], problem, updateWaitsUntil }) => (
         <div class="split">
           <div class="list">
             {problem && <Failure tone="warn" error={{ message: problem }} />}
+            {updateWaitsUntil && (
+              <Notice tone="plain">An update waits for the maintenance window at {moment(updateWaitsUntil)}.</Notice>
+            )}
             <NodeTable cluster={cluster} nodes={nodes} item={item} />
           </div>
           {item && <NodePanel key={item} cluster={cluster} tab="nodes" name={item} nodes={nodes} />}

@@ -48,7 +48,12 @@ function Figure(props: { label: string; value: string; href: string; children: C
   );
 }
 
-function Figures({ cluster, now }: { cluster: Cluster; now?: Sample }) {
+function Figures({ cluster }: { cluster: Cluster }) {
+  // A chart's last point is a mean, over hours in the longer ranges.
+  const now = useLive<{ samples?: Sample[] }>(
+    clusterRoute(cluster, ["samples"], { seconds: 30, points: 30 }),
+    2,
+  ).data?.samples?.at(-1);
   const { nodes = {} } = cluster;
   const load = (label: string, used?: number, of?: number) => (
     <Figure
@@ -109,7 +114,7 @@ export function Overview({ cluster }: { cluster: Cluster }) {
   const labels = Object.entries(cluster.spec?.labels ?? {}).map(([key, value]) => `${key}=${value}`);
   return (
     <>
-      <Figures cluster={cluster} now={live.data?.samples?.at(-1)} />
+      <Figures cluster={cluster} />
       <div class="toolbar">
         <Segments label="Time range" {...rangeChoice} />
       </div>

@@ -2,6 +2,7 @@ import { useLive } from "../api/live";
 import type { Cluster, Explanation } from "../api/types";
 import { clusterRoute } from "../lib/address";
 import { Code } from "../ui/card";
+import { Said } from "../ui/said";
 import { Loaded } from "../ui/states";
 
 /** What `hostler why` says of a job or a node. */
@@ -19,7 +20,7 @@ export function Why({ cluster, subject }: { cluster: Cluster; subject: string })
           {bootLog && <Code label="the boot log" text={bootLog} />}
           {remedy && (
             <p>
-              <b>What to do:</b> {remedy}
+              <b>What to do:</b> <Said text={remedy} />
             </p>
           )}
         </section>

@@ -2,7 +2,6 @@ import { useEffect } from "preact/hooks";
 import { useLive } from "../api/live";
 import type { Draft } from "../api/types";
 import { address, page } from "../lib/address";
-import { set } from "../lib/json";
 import { go, usePlace } from "../lib/router";
 import { DeadEnd, Failure, Loading } from "../ui/states";
 import { useSavedWork, type Work } from "./draft";
@@ -23,7 +22,10 @@ function Begin({ work, save }: { work: Work; save: (work: Work) => void }) {
 function BeginWithTemplate({ name, save }: { name: string; save: (work: Work) => void }) {
   const { provider, project, location } = useDestination();
   const { data, error } = useLive<Draft>(address(["templates", name], { project, location }), Infinity);
-  if (data?.cluster) return <Begin work={{ spec: set(data.cluster, ["provider"], provider) }} save={save} />;
+  if (data?.cluster)
+    return (
+      <Begin work={{ spec: { ...(location && { zone: `${location}-a` }), ...data.cluster, provider } }} save={save} />
+    );
   if (!error && !data)
     return (
       <div class="page">

@@ -64,7 +64,6 @@ export function freeName(wanted: string, taken: string[]): string {
 // Other empty objects mean something, as `accounting: {}` does.
 const GONE_WHEN_EMPTY = new Set<Path[number] | undefined>([
   "bootDisk",
-  "budget",
   "computeInstance",
   "controller",
   "labels",

@@ -53,8 +53,7 @@ export function Paste({ onRead }: { onRead: (work: Work) => void }) {
     <div class="page narrow">
       <h1>Create a cluster from a file</h1>
       <p class="muted">
-        Paste hostler’s short form, a Cluster Director request, a Cluster Toolkit blueprint or a Deployment Manager
-        file.
+        Paste a cluster file, a Cluster Director request, a Toolkit blueprint or a Deployment Manager file.
       </p>
       <label class="field">
         <span>The file’s text</span>
@@ -80,13 +79,13 @@ export function Paste({ onRead }: { onRead: (work: Work) => void }) {
                   Line {line}
                 </button>
               )}{" "}
-              {path && <code>{path}</code>} {message}
+              {path && <code>{path.split(".").findLast(Boolean)}</code>} {message}
             </p>
           ))}
         </Notice>
       )}
       <Remarks warnings={draft?.warnings} notes={draft?.notes} />
-      <details open={draft?.faults ? true : undefined}>
+      <details open={text.includes("blueprint_name")}>
         <summary>Name and a blueprint’s variables</summary>
         <div class="fields">
           <label class="field">

@@ -2,6 +2,7 @@ import type { Plan } from "../api/types";
 import { joined, moment, money, plural } from "../lib/format";
 import { Card, Table } from "../ui/card";
 import { Badge, Facts, type Look } from "../ui/marks";
+import { Said } from "../ui/said";
 import { Notice } from "../ui/states";
 
 const ACTIONS: Record<string, Look> = {
@@ -30,7 +31,7 @@ export function Remarks({ warnings = [], notes = [] }: { warnings?: string[]; no
       <Notice tone={tone}>
         {[...new Set(texts)].map((text) => (
           <p key={text} class="sentence">
-            {text}
+            <Said text={text} />
           </p>
         ))}
       </Notice>

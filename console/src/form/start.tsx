@@ -1,5 +1,5 @@
-import { useLive } from "../api/live";
 import { session } from "../api/client";
+import { useLive } from "../api/live";
 import type { Template } from "../api/types";
 import { PURCHASES } from "../cluster/looks";
 import { page } from "../lib/address";
@@ -127,17 +127,21 @@ export function Start({ work }: { work?: Work }) {
       </div>
       <h2>From a template</h2>
       <Loaded live={templates}>
-        {({ templates: all = [] }) => (
-          <div class="choices">
-            {all.map((template) => (
-              <TemplateChoice
-                key={template.name}
-                template={template}
-                href={page(["new", "basics"], { ...destination, template: template.name })}
-              />
-            ))}
-          </div>
-        )}
+        {({ templates: all = [] }) =>
+          inCloud && !destination.project ? (
+            <p class="muted">Name the project first: a template’s network and storage are named in it.</p>
+          ) : (
+            <div class="choices">
+              {all.map((template) => (
+                <TemplateChoice
+                  key={template.name}
+                  template={template}
+                  href={page(["new", "basics"], { ...destination, template: template.name })}
+                />
+              ))}
+            </div>
+          )
+        }
       </Loaded>
     </div>
   );

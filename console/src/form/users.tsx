@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { append, get, type JsonObject, type Path, set } from "../lib/json";
+import { append, get, type JsonObject, objectAt, type Path, set } from "../lib/json";
 import { useForm } from "./draft";
 import { freeName, namesAt, repoint, USES } from "./edits";
 import { Add, asOptions, Group, Lines, More, Name, Picks, Select, Text, Toggle } from "./fields";
@@ -24,7 +24,6 @@ const QOS_LIMITS: Limit[] = [
   ["maxJobsPerAccount", "Running jobs of one account"],
 ];
 const PERIODS = {
-  "": "The default",
   DAY: "A day",
   WEEK: "A week",
   MONTH: "A month",
@@ -151,9 +150,18 @@ export function Users() {
               path={[...at, "budget", "amount"]}
               numeric
               placeholder="None"
+              write={(old, amount) =>
+                set(
+                  old,
+                  [...at, "budget"],
+                  amount ? { period: "MONTH", ...objectAt(old, [...at, "budget"]), amount } : undefined,
+                )
+              }
               hint="In the currency of the node sets’ prices."
             />
-            <Select label="The budget is for" path={[...at, "budget", "period"]} options={PERIODS} />
+            {get(spec, [...at, "budget"]) && (
+              <Select label="The budget is for" path={[...at, "budget", "period"]} options={PERIODS} />
+            )}
             <Text label="Fair share" path={[...at, "fairshare"]} placeholder="1" />
             <Picks label="Qualities of service" path={[...at, "qos"]} names={qos} />
             <Limits at={at} limits={MEMBER_LIMITS} />

@@ -10,7 +10,7 @@ import { IconButton } from "../ui/icon";
 import { toast } from "../ui/toast";
 
 export function TopBar() {
-  const caller = useStore(session)?.caller;
+  const { caller, method } = useStore(session) ?? {};
   const dark = useStore(theme) === "dark";
   const { parts, query } = usePlace();
   const name = parts[0] === "clusters" && parts[1];
@@ -25,7 +25,9 @@ export function TopBar() {
         {caller && <a href={page()}>Clusters</a>}
         {caller && name && <a href={clusterPage({ ...query, name })}>{name}</a>}
       </nav>
-      {caller && <span class="muted wide-only">{joined(caller.name, words(caller.role), caller.project)}</span>}
+      {caller && method === "TOKEN" && (
+        <span class="muted wide-only">{joined(caller.name, words(caller.role), caller.project)}</span>
+      )}
       <IconButton
         icon={dark ? "sun" : "moon"}
         label={`Use the ${dark ? "light" : "dark"} theme`}

@@ -58,7 +58,7 @@ export function Chart({ title, samples, stepSeconds, series, shares }: Props) {
   return (
     <Card
       title={title}
-      aside={<span class="muted">{readTime ? `${dayOf(readTime)}, ${timeOfDay(readTime)}` : "Now"}</span>}
+      aside={<span class="muted">{readTime ? `${dayOf(readTime)}, ${timeOfDay(readTime)}` : "Latest"}</span>}
     >
       <div class="chart" ref={frame} onPointerMove={point} onPointerLeave={() => setPointed(undefined)}>
         <svg width={width} height={HEIGHT} role="img" aria-label={`${title} over time`}>

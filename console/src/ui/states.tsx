@@ -4,6 +4,7 @@ import type { Status } from "../api/types";
 import { page } from "../lib/address";
 import { useTitle } from "../lib/router";
 import { Icon, type IconName } from "./icon";
+import { Said } from "./said";
 
 export function Notice({ tone, children }: { tone: "bad" | "warn" | "plain"; children: ComponentChildren }) {
   return (
@@ -18,8 +19,14 @@ export function Failure({ error, tone = "bad" }: { error?: Status; tone?: "bad" 
   if (!error) return null;
   return (
     <Notice tone={tone}>
-      <p class="sentence">{error.message}</p>
-      {error.hint && <p class="hint">{error.hint}</p>}
+      <p class="sentence">
+        <Said text={error.message} />
+      </p>
+      {error.hint && (
+        <p class="hint">
+          <Said text={error.hint} />
+        </p>
+      )}
     </Notice>
   );
 }
