@@ -51,7 +51,7 @@ constexpr Columns kRecordColumns{"JobID",    "JobIDRaw",  "State",     "User",  
 // Its first character occurs once, so no text before it can make it seem to start early.
 std::string new_field_end() { return "~" + random_hex(12); }
 
-Strings time_and_id_settings() { return {"SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=200"}; }
+Strings time_and_id_settings() { return {"SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=4096"}; }
 
 std::string one_line(std::string_view text) {
   constexpr size_t kLongest = 256;
@@ -81,12 +81,33 @@ int count_of(std::string_view text) {
   return static_cast<int>(std::clamp<int64_t>(parse_int(text).value_or(0), 0, INT32_MAX));
 }
 
+// "42_[8-11,20-30:5%2]" stands for 7.
+int tasks_in(std::string_view id) {
+  const size_t bracket = id.find('[');
+  if (bracket == std::string_view::npos) return 1;
+  int64_t tasks = 0;
+  for (const std::string& range : split(id.substr(bracket + 1, id.find_first_of("%]") - bracket - 1), ',')) {
+    const Strings parts = split(replace_all(range, ":", "-"), '-');
+    const int first = count_of(parts[0]);
+    const int last = parts.size() > 1 ? std::max(first, count_of(parts[1])) : first;
+    tasks += ((last - first) / (parts.size() > 2 ? std::max(1, count_of(parts[2])) : 1)) + int64_t{1};
+  }
+  return static_cast<int>(std::min<int64_t>(tasks, INT32_MAX));
+}
+
+std::string shortened(std::string_view id) {
+  constexpr size_t kLongest = 32;
+  const size_t comma = id.size() > kLongest ? id.rfind(',', kLongest) : std::string_view::npos;
+  return one_line(comma == std::string_view::npos ? id : std::string(id.substr(0, comma)) + ",...]");
+}
+
 rpc::JobRow row_of(std::span<const absl::string_view> fields) {
   const auto raw = [&](Field field) { return std::string_view(fields[field].data(), fields[field].size()); };
   const auto text = [&](Field field) { return one_line(trim(raw(field))); };
   const auto unless = [](const std::string& value, std::string_view none) { return value == none ? "" : value; };
   rpc::JobRow row;
-  row.set_id(text(kId));
+  row.set_id(shortened(trim(raw(kId))));
+  row.set_tasks(tasks_in(raw(kId)));
   row.set_raw_id(text(kRawId));
   row.set_name(one_line(raw(kName)));
   row.set_user(text(kUser));
@@ -145,19 +166,6 @@ JobRows read_ended_rows(int64_t since, int64_t until) {
            .env = time_and_id_settings(),
            .timeout = 30s}),
       end);
-}
-
-int64_t tasks_in(std::string_view id) {
-  const size_t bracket = id.find('[');
-  if (bracket == std::string_view::npos) return 1;
-  int64_t tasks = 0;
-  for (const std::string& range : split(id.substr(bracket + 1, id.find_first_of("%]") - bracket - 1), ',')) {
-    const Strings parts = split(replace_all(range, ":", "-"), '-');
-    const int first = count_of(parts[0]);
-    const int last = parts.size() > 1 ? std::max(first, count_of(parts[1])) : first;
-    tasks += ((last - first) / (parts.size() > 2 ? std::max(1, count_of(parts[2])) : 1)) + int64_t{1};
-  }
-  return tasks;
 }
 
 void require_job_id(const std::string& id) {

@@ -18,9 +18,6 @@ JobRows read_queued_rows();
 // Those that ended between the two times, from the accounting records.
 JobRows read_ended_rows(int64_t since, int64_t until);
 
-// 1, or the number of an array's waiting tasks: "42_[8-11,20-30:5%2]" stands for 7.
-int64_t tasks_in(std::string_view id);
-
 // A job, a whole array, one task or part, or, as "42_[...]", the tasks that wait. Throws kInvalid for any other text.
 void require_job_id(const std::string& id);
 // Whether cancelling the id would reach the row.

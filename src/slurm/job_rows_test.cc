@@ -23,7 +23,7 @@ TEST(JobRows, ARunningJobHasNeitherEndNorStatus) {
   const rpc::JobRow job =
       row("7_2|9|RUNNING|ada|optics|main|lab-gpu-[0-1]|2|cpu=4,node=2,gres/gpu=3|cpu=1|100|110|9000|1-02:00:00|0|None");
   EXPECT_EQ(to_json(job), to_json(from_json<rpc::JobRow>(R"({
-      "id": "7_2", "rawId": "9", "name": "job", "user": "ada", "account": "optics", "partition": "main",
+      "id": "7_2", "tasks": 1, "rawId": "9", "name": "job", "user": "ada", "account": "optics", "partition": "main",
       "phase": "RUNNING", "state": "RUNNING", "nodes": "lab-gpu-[0-1]", "nodeCount": 2, "cpus": 4, "gpus": 3,
       "submitTime": "1970-01-01T00:01:40Z", "startTime": "1970-01-01T00:01:50Z", "timeLimitSeconds": 93600})")));
 }
@@ -67,12 +67,15 @@ TEST(JobRows, NoNameCanForgeOrHideARow) {
 }
 
 TEST(JobRows, AnArraysWaitingTasksAreCounted) {
-  EXPECT_EQ(tasks_in("42"), 1);
-  EXPECT_EQ(tasks_in("42_7"), 1);
-  EXPECT_EQ(tasks_in("42_[8-11,20-30:5%2]"), 7);
-  EXPECT_TRUE(rc::check([] {
+  const auto array = [](const std::string& id) { return row(id + "|42|PENDING|a|r|p||1|||1|2|3|5:00|0|None"); };
+  EXPECT_EQ(array("42_[8-11,20-30:5%2]").tasks(), 7);
+  const rpc::JobRow scattered = array("42_[100,102,105,107,110,112,115,117,120,122-125]");
+  EXPECT_EQ(scattered.tasks(), 13);
+  EXPECT_EQ(scattered.id(), "42_[100,102,105,107,110,112,115,...]");
+  EXPECT_NO_THROW(require_job_id(scattered.id()));
+  EXPECT_TRUE(rc::check([&] {
     const auto ranges = *rc::gen::container<std::string>(rc::gen::elementOf(std::string("019-,:%.]")));
-    RC_ASSERT(tasks_in("1_[" + ranges) >= 1);
+    RC_ASSERT(array("1_[" + ranges).tasks() >= 1);
   }));
 }
 

@@ -45,9 +45,11 @@ def await_total(api, wanted, name, **labels):
 
 def test_metrics_and_samples_follow_nodes_and_jobs(lab, viewer, prometheus):
     job = lab.slurm.start_waiting_job("--gres=gpu:1")
-    held = lab.slurm.submit("true", "--hold", "--array=1-5")
+    # Slurm prints only the start of such a list, unless it is told otherwise.
+    scattered = ",".join(str(task) for task in range(200) if task % 5 in (0, 2))
+    held = lab.slurm.submit("true", "--hold", f"--array={scattered}")
 
-    await_total(viewer, 5, "jobs", state="waiting", partition="main")
+    await_total(viewer, 80, "jobs", state="waiting", partition="main")
     await_total(viewer, 1, "gpus_allocated", node_set="gpu")
     scrape = Scrape(viewer)
     assert scrape.total("jobs", state="running") == 1
@@ -63,7 +65,7 @@ def test_metrics_and_samples_follow_nodes_and_jobs(lab, viewer, prometheus):
 
     wait_for("a stored sample of that", samples, lambda all: any(one.get("waitingJobs") for one in all[:-1]))
     present = samples()[-1]
-    assert [present[key] for key in ["busyNodes", "runningJobs", "waitingJobs", "allocatedGpus"]] == [1, 1, 5, 1]
+    assert [present[key] for key in ["busyNodes", "runningJobs", "waitingJobs", "allocatedGpus"]] == [1, 1, 80, 1]
     held.cancel()
     job.release()
     job.finish()

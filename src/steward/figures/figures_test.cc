@@ -25,6 +25,7 @@ Row job(const std::string& id, Row::Phase phase, int64_t end = 0) {
   Row row;
   row.set_id(id);
   row.set_raw_id(id.substr(0, id.find('_')));
+  row.set_tasks(id.ends_with("[0-9]") ? 10 : 1);
   row.set_phase(phase);
   row.set_user(id == "1" ? "ada" : "bob");
   row.set_partition("main,other");

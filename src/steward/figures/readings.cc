@@ -158,7 +158,7 @@ QueueLengths queue_lengths(const slurm::JobRows& queue) {
   for (const rpc::JobRow& job : queue) {
     if (job.phase() == rpc::JobRow::PAST) continue;
     QueueLength& length = lengths[job.partition().substr(0, job.partition().find(','))];
-    (job.phase() == rpc::JobRow::RUNNING ? length.running : length.waiting) += slurm::tasks_in(job.id());
+    (job.phase() == rpc::JobRow::RUNNING ? length.running : length.waiting) += job.tasks();
   }
   return lengths;
 }
