@@ -74,9 +74,12 @@ std::vector<EventFeed::Pending> EventFeed::ask_steward(const director::Record& r
   try {
     const rpc::EventList list = steward_events_(record, TimeUtil::MicrosecondsToTimestamp(cursor.steward));
     for (const rpc::Event& event : list.events()) pending.push_back({event, &Cursor::steward});
+    cursor.pause = {};
   } catch (const Error&) {
-    // It keeps its events. One that hangs must leave most of the time to the other clusters.
-    cursor.next_question = Clock::now() + (5 * (Clock::now() - start));
+    // It keeps its events. One that hangs must leave most of the time to the other clusters, and each try may be a
+    // login that a host refuses.
+    cursor.pause = std::clamp<Clock::duration>(2 * cursor.pause, 1s, 1min);
+    cursor.next_question = Clock::now() + std::max(cursor.pause, 5 * (Clock::now() - start));
   }
   return pending;
 }

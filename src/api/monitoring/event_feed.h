@@ -33,6 +33,7 @@ class EventFeed {
     // All operations of the cluster, as this record has it, have been told.
     director::RecordPtr told;
     Clock::time_point next_question;
+    Clock::duration pause{};
   };
 
   struct Pending {
