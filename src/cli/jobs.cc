@@ -33,6 +33,7 @@ int jobs(const Options& options) {
   constexpr int64_t kMostHours = 90L * 24;
   const int64_t now = unix_seconds();
   const int64_t age = options.since.empty() ? 24 * kHour : now - parse_moment(options.since, now);
+  if (age < 0) throw Error(ErrorKind::kInvalid, "--since is in the future");
   if (age > kMostHours * kHour)
     throw Error(ErrorKind::kInvalid, "--since goes back 90 days at most", "sacct goes further.");
   const auto list =

@@ -65,7 +65,7 @@ def test_jobs_of_each_phase_are_listed_as_slurm_has_them(lab, editor):
     waiting.cancel()
 
 
-@pytest.mark.parametrize("flags", ["--phase done", "--since 91d", "--since soon", "--limit 0"])
+@pytest.mark.parametrize("flags", ["--phase done", "--since 91d", "--since 2100-01-01", "--limit 0"])
 def test_a_bad_filter_exits_2(lab, flags):
     assert not lab.workspace.hostler("jobs", "lab", *flags.split(), status=2).stdout
 

@@ -125,6 +125,8 @@ def test_tab_completes_commands_flags_values_clusters_and_files(hello, shell):
         for typed, completed in [
             ("tok\tcr\t--ro\ted\t", "token create --role editor"),
             ("destroy --project local h\t--format=j\t", "destroy --project local hello --format=json"),
+            ("nodes dr\t\t", "nodes drain hello"),
+            ("fault hello st\t", "fault hello stockout"),
             ("deploy --dry-run camp\t", "deploy --dry-run campus.yaml"),
         ]:
             # Ctrl-A, so that the line is printed and not run.

@@ -35,6 +35,24 @@ Offers cluster_names() {
   return offers;
 }
 
+// The words that a command's help lists, a line each, after the opening.
+Offers listed_words(const CommandEntry& command, const std::string& opening) {
+  Offers offers;
+  for (const std::string& line : split(command.more, '\n')) {
+    if (!line.starts_with(opening) || std::islower(static_cast<unsigned char>(line[opening.size()])) == 0) continue;
+    const std::string word = split(line.substr(opening.size()), ' ').front();
+    offers[word] = trim(line.substr(std::min(line.size(), line.find("  ", opening.size()))));
+  }
+  return offers;
+}
+
+// Commands, and actions that stand in a cluster's place, as in `nodes drain`.
+Offers words_after(const CommandEntry& command) {
+  Offers offers = listed_words(command, fmt::format("hostler {} ", command.name));
+  for (const CommandEntry& below : command.commands) offers[below.name] = below.summary;
+  return offers;
+}
+
 Offers values_of(const FlagEntry& flag) {
   const std::string& name = flag.names.back();
   if (name == "CLUSTER" || name == "--cluster") return cluster_names();
@@ -85,13 +103,23 @@ struct Position {
   // The flag whose value comes next.
   const FlagEntry* flag = nullptr;
   size_t positionals = 0;
+  bool acted = false;
 };
 
 Position after(Position at, const std::string& word) {
-  if (at.flag != nullptr) return {at.command, nullptr, at.positionals};
-  if (word.starts_with('-') && word != "-") return {at.command, flag_with_value(*at.command, word), at.positionals};
-  if (const CommandEntry* below = at.positionals == 0 ? command_below(*at.command, word) : nullptr) return {below};
-  return {at.command, nullptr, at.positionals + 1};
+  const bool is_first = at.positionals == 0 && !at.acted;
+  if (at.flag != nullptr) {
+    at.flag = nullptr;
+  } else if (word.starts_with('-') && word != "-") {
+    at.flag = flag_with_value(*at.command, word);
+  } else if (const CommandEntry* below = command_below(*at.command, word); is_first && below != nullptr) {
+    at.command = below;
+  } else if (is_first && words_after(*at.command).contains(word)) {
+    at.acted = true;
+  } else {
+    ++at.positionals;
+  }
+  return at;
 }
 
 std::string flag_lines(const CommandEntry& command, const std::string& typed) {
@@ -118,11 +146,12 @@ std::string completions(const CommandEntry& program, const Strings& words) {
   }
   if (at.flag != nullptr) return value_lines(*at.flag, typed);
   if (typed.starts_with('-')) return flag_lines(*at.command, typed);
-  Offers commands;
-  for (const CommandEntry& below : at.command->commands) commands[below.name] = below.summary;
-  const std::vector<FlagEntry>& positionals = at.command->positionals;
-  return (at.positionals == 0 ? lines_of(commands, typed) : "") +
-         (at.positionals < positionals.size() ? value_lines(positionals[at.positionals], typed) : "");
+  if (at.positionals >= std::max<size_t>(1, at.command->positionals.size())) return "";
+  const std::string named = at.positionals == 0 && !at.acted ? lines_of(words_after(*at.command), typed) : "";
+  if (at.command->positionals.empty()) return named;
+  const FlagEntry& positional = at.command->positionals[at.positionals];
+  if (positional.names.front() == "KIND") return lines_of(listed_words(*at.command, "  "), typed);
+  return named + value_lines(positional, typed);
 }
 
 }  // namespace hostler::cli
