@@ -85,6 +85,19 @@ std::vector<Strings> labelled(const Strings& lines, std::string_view label) {
   return found;
 }
 
+// MPI wraps its messages, and each rank may repeat one.
+std::string as_one_line(const Strings& lines) {
+  constexpr size_t kLongest = 160;
+  std::string text;
+  for (auto line = lines.begin(); line != lines.end() && std::find(lines.begin(), line, *line) == line; ++line) {
+    for (const std::string& word : split_nonempty(replace_all(*line, "\t", " "), ' ')) {
+      if (text.size() > kLongest) return text + " ...";
+      text += (text.empty() ? "" : " ") + word;
+    }
+  }
+  return text;
+}
+
 Reading wrong_sums() { return {.failure = "the sums came out wrong", .wrong_sums = true}; }
 
 Reading read_nccl(const StepResult& result) {
@@ -154,9 +167,11 @@ std::string failure_of(const StepResult& result) {
     return line.starts_with("hostler-") || line.starts_with("#") || trim(line).empty();
   });
   // The program's own words say more than Slurm's, which follow from them.
-  const auto own = std::ranges::find_if(
-      lines, [](const std::string& line) { return !line.starts_with("srun:") && !line.starts_with("slurmstepd"); });
-  if (!lines.empty()) return replace_all(trim(own == lines.end() ? lines.front() : *own), "\t", " ");
+  Strings own = lines;
+  std::erase_if(own,
+                [](const std::string& line) { return line.starts_with("srun:") || line.starts_with("slurmstepd"); });
+  if (!own.empty()) return as_one_line(own);
+  if (!lines.empty()) return as_one_line({lines.front()});
   return result.status == 0 ? "the test printed no result" : fmt::format("the test exited with {}", result.status);
 }
 

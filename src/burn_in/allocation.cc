@@ -29,7 +29,7 @@ step() {
   status=$?
   {
     grep -aE "$results" "$log" | head -n 6
-    grep -avE "$results|NCCL INFO|^#|^[-[:space:]]*$|^[ 0-9]+ float " "$log" | head -n 8
+    grep -avE "$results|NCCL INFO|support for cpu binding|^#|^[-[:space:]]*$|^[ 0-9]+ float " "$log" | head -n 8
   } | cut -b -250 | sed -e "s/^/line $index /" >"$log.told"
   echo "ended $index $status" >>"$log.told"
   cat "$log.told"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <climits>
 #include <tuple>
+#include <utility>
 
 #include "base/error.h"
 #include "spec/hostlist.h"
@@ -60,9 +61,13 @@ class ShareCheck {
       throw;
     }
     // The load may have brought out an error, and the nodes that were started have now been checked.
-    nodes_ = read_nodes_();
+    NodesByName tested = std::exchange(nodes_, read_nodes_());
     allocation->release();
     for (const Candidate& node : ready_) {
+      // What was found is not of the machine that it has now.
+      if (tested[node.name].create_time().seconds() != nodes_[node.name].create_time().seconds())
+        outcome_.judge(node.name, CheckedNode::UNCLEAR,
+                       "it lost its machine during the check; `hostler events` says how");
       if (const std::string finding = health_finding(nodes_[node.name]); !finding.empty())
         outcome_.judge(node.name, CheckedNode::UNHEALTHY, finding);
     }

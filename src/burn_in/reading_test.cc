@@ -44,6 +44,9 @@ TEST(AllReduceOutput, AFigureDoesNotMakeUpForAFault) {
 TEST(AllReduceOutput, AFailureIsToldInTheProgramsOwnWords) {
   const std::string slurms = "srun: error: a-1: task 1: Exited with exit code 2";
   EXPECT_EQ(nccl({slurms, " a-1: Test CUDA failure"}, 2).failure, "a-1: Test CUDA failure");
+  EXPECT_EQ(mpi({"No such link.  This", "  one:\tib0", "No such link.  This"}, 1).failure,
+            "No such link. This one: ib0");
+  EXPECT_THAT(mpi({std::string(200, 'x') + " y"}, 1).failure, testing::EndsWith("x ..."));
   EXPECT_EQ(nccl({slurms}, 2).failure, slurms);
   EXPECT_EQ(nccl({}).failure, "the test printed no result");
   EXPECT_THAT(failure_of({{slurms}, 124, 90}), HasSubstr("did not end within"));

@@ -194,9 +194,17 @@ class PairSearch {
       by_node[failure.pair.first].push_back(&failure);
       by_node[failure.pair.second].push_back(&failure);
     }
+    const auto partners_of = [&](size_t node) {
+      std::set<size_t> partners;
+      for (const Failure* one : by_node.at(node)) partners.insert(one->pair.first ^ one->pair.second ^ node);
+      return partners;
+    };
     for (const auto& [node, failures] : by_node) {
-      std::set<std::string> others;
-      for (const Failure* one : failures) others.insert(names_[one->pair.first ^ one->pair.second ^ node]);
+      const std::set<size_t> partners = partners_of(node);
+      // Its one bad partner failed with others too.
+      if (partners.size() == 1 && partners_of(*partners.begin()).size() > 1) continue;
+      Strings others;
+      for (const size_t partner : partners) others.push_back(names_[partner]);
       const Reading& first = failures.front()->reading;
       const std::string text = fmt::format("failed {} with {}, and passed otherwise: {}",
                                            failures.size() == 1 ? "once" : counted(std::ssize(failures), "time"),

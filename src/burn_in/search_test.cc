@@ -175,6 +175,15 @@ TEST(Search, BisectsToANodeThatBreaksAfterThePairs) {
   }
 }
 
+TEST(Search, ClearsThePartnersOfANodeThatBreaksAfterItsFirstPair) {
+  Fabric fabric{8};
+  fabric.disturb = [&](const std::set<int>& group, Reading& reading) {
+    if (fabric.rounds > 1 && group.contains(3)) reading.failure = "gone";
+  };
+  EXPECT_THAT(fabric.findings(), ElementsAre(Pair(3, CheckedNode::UNCLEAR)));
+  EXPECT_EQ(fabric.outcome.whole_nodes, 7);
+}
+
 TEST(Search, BlamesNobodyForAFailureThatComesWithSize) {
   Fabric fabric{16};
   fabric.disturb = [](const std::set<int>& group, Reading& reading) { reading.failure = group.size() > 9 ? "x" : ""; };
