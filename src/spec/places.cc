@@ -89,17 +89,16 @@ Strings place_hosts(const model::Cluster& spec, resolved::Cluster& cluster) {
       }
     }
   }
-  const auto place_group = [&](resolved::MachineGroup& group, Strings* left_out) {
-    for (resolved::Host& host : *group.mutable_hosts()) {
-      const auto found = places.find(machine_key(host.destination()));
-      if (found != places.end()) *host.mutable_place() = found->second;
-      if (found == places.end() && left_out != nullptr) left_out->push_back(machine_of(host.destination()));
-    }
-  };
-  place_group(*cluster.mutable_controller(), nullptr);
-  place_group(*cluster.mutable_login(), nullptr);
   Strings left_out;
-  for (resolved::MachineGroup& set : *cluster.mutable_node_sets()) place_group(set, &left_out);
+  for (resolved::MachineGroup& set : *cluster.mutable_node_sets()) {
+    for (resolved::Host& host : *set.mutable_hosts()) {
+      if (const auto found = places.find(machine_key(host.destination())); found != places.end()) {
+        *host.mutable_place() = found->second;
+      } else {
+        left_out.push_back(machine_of(host.destination()));
+      }
+    }
+  }
   return left_out;
 }
 

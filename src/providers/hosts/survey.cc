@@ -218,6 +218,8 @@ class Surveyor {
   }
 
   void fill_groups() {
+    // By name, for a host's roles may reach it by different destinations.
+    std::map<std::string, resolved::Place> places;
     for (resolved::MachineGroup* group : groups_) {
       google::protobuf::RepeatedPtrField<resolved::Host> listed;
       listed.Swap(group->mutable_hosts());
@@ -226,9 +228,18 @@ class Surveyor {
           *group->add_hosts() = inspection_.hosts[index->second].host;
         } else if (known_by_destination_.contains(entry.destination())) {
           *group->add_hosts() = *known_by_destination_.at(entry.destination());
+        } else {
+          continue;
         }
+        if (entry.has_place()) places[group->hosts().rbegin()->name()] = entry.place();
       }
       group->set_static_count(group->hosts_size());
+    }
+    for (resolved::MachineGroup* group : groups_) {
+      for (resolved::Host& host : *group->mutable_hosts()) {
+        host.clear_place();
+        if (places.contains(host.name())) *host.mutable_place() = places.at(host.name());
+      }
     }
     if (!inspection_.cluster.login().hosts().empty()) return;
     throw Error(ErrorKind::kFailed, "no login host can be reached, and none was changed");
