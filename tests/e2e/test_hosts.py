@@ -9,6 +9,7 @@ from harness.console_client import Page
 from harness.hosts import changes, gpu_listing, start_machines, with_gpus
 from harness.machines import ADMIN, Login, Site
 from harness.paths import EXAMPLES
+from harness.specs import maintenance_window
 from harness.waiting import wait_for, wait_until_equal
 from harness.workspace import Workspace
 
@@ -128,6 +129,24 @@ def test_changed_hardware_drains_the_node_until_a_deploy_takes_it(lab):
              lambda reason: "3 a100 GPUs instead of 4" in reason)
     assert re.search(r"node3 .*3 a100 GPUs", lab.workspace.deploy(lab.spec).deploy_output)
     assert lab.cluster.output("srun --gres=gpu:a100:3 hostname") == "node3"
+
+
+def test_declared_places_become_slurms_topology(lab):
+    racks = [{"id": "left", "hosts": ["node1"]}, {"id": "right", "hosts": ["node[2-3]"]}]
+    output = lab.workspace.deploy(lab.spec | {"topology": [{"id": "room", "subBlocks": racks}]}).deploy_output
+    assert "place: none -> room/left" in output
+    assert sorted(lab.cluster.output("srun -N2 hostname").split()) == ["node2", "node3"]
+    assert "Sub-block right: 2 nodes" in lab.workspace.hostler("topology", "lab").stdout
+
+    racks[0]["hosts"], racks[1]["hosts"] = ["node1", "node3"], ["node2"]
+    lab.workspace.deploy(lab.spec | {"topology": [{"id": "room", "subBlocks": racks}]})
+    assert sorted(lab.cluster.output("srun -N2 hostname").split()) == ["node1", "node3"]
+
+
+def test_hosts_neither_come_nor_go_outside_a_maintenance_window(lab):
+    spec = with_nodes(lab, "admin@node1", "admin@node[3-4]") | {"maintenancePolicy": maintenance_window(days=3)}
+    assert "runs as it did" in lab.workspace.deploy(spec).deploy_output
+    assert lab.cluster.slurm.node_states() == dict.fromkeys(["node1", "node2", "node3"], "idle")
 
 
 def test_a_host_comes_and_one_goes_under_a_running_job(lab):
