@@ -52,7 +52,7 @@ function MapBand({
     if ("block" in band) {
       return (
         <h2 style={box}>
-          {band.block || "Not placed"} <span class="muted">{plural(band.size, "node")}</span>
+          {band.block ? `Block ${band.block}` : "Not placed"} <span class="muted">{plural(band.size, "node")}</span>
         </h2>
       );
     }
@@ -65,14 +65,13 @@ function MapBand({
           class={`cell ${shade.class}`}
           href={clusterPage({ name, project, location }, ["topology", node.name], query)}
           title={label}
-          aria-label={label}
+          aria-label={layout.named ? undefined : label}
           aria-current={node.name === current || undefined}
           tabIndex={-1}
         >
           {layout.named && (
             <>
-              <b>{node.name.replace(`${name}-`, "")}</b>
-              <span>{shade.label}</span>
+              <b>{node.name.replace(`${name}-`, "")}</b> <span>{shade.label}</span>
             </>
           )}
         </a>

@@ -2,6 +2,7 @@ import { useLive } from "../api/live";
 import type { Cluster, Draft } from "../api/types";
 import { clusterPage, clusterRoute } from "../lib/address";
 import { moment } from "../lib/format";
+import { inKeyOrder } from "../lib/json";
 import { Failure, Loading, Notice } from "../ui/states";
 import { useSavedWork } from "./draft";
 import { Wizard } from "./wizard";
@@ -11,7 +12,11 @@ export function EditPage({ cluster, step = "compute" }: { cluster: Cluster; step
   const [saved, save] = useSavedWork(cluster.uid);
   const stored = useLive<Draft>(clusterRoute(cluster, ["draft"]), 5);
   if (!stored.data) return <div class="page">{stored.error ? <Failure error={stored.error} /> : <Loading />}</div>;
-  const work = saved ?? { spec: cluster.spec ?? {}, skipScripts: stored.data.skipScripts, basedOn: cluster.updateTime };
+  const work = saved ?? {
+    spec: inKeyOrder(cluster.spec ?? {}),
+    skipScripts: stored.data.skipScripts,
+    basedOn: cluster.updateTime,
+  };
   return (
     <Wizard
       title={`Edit ${cluster.name}`}

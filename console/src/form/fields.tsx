@@ -40,7 +40,7 @@ function Remarks({ id, faults, hint }: { id?: string; faults: string[]; hint?: C
     <div id={id} class="remarks" aria-live="polite">
       {[...new Set(faults)].map((message) => (
         <p key={message} class="fault sentence">
-          {message}
+          {message.replace(/^[a-z]/, (first) => first.toUpperCase())}
         </p>
       ))}
       {hint && !faults.length && <p class="hint">{hint}</p>}

@@ -72,7 +72,10 @@ function Approval({ work, draft, cluster, stepPage, onDeployed }: Omit<Props, "c
     ignoreWindows: plan?.waitsUntil,
     deleteData: plan?.deletesData,
   };
-  const scope = cluster?.project ? [`--project ${cluster.project}`, `--location ${cluster.location ?? ""}`] : [];
+  const scope =
+    cluster?.project && cluster.project !== "local"
+      ? [`--project ${cluster.project}`, `--location ${cluster.location ?? ""}`]
+      : [];
   const flags = ALL_CHOICES.filter((choice) => chosen[choice]).map((choice) => CHOICES[choice].flag);
 
   async function deploy(): Promise<void> {

@@ -89,6 +89,11 @@ function Partitions() {
               rename={(old, to) => repoint(set(old, [...at, "id"], to), USES.partition, id, to)}
             />
             <Picks label="Node sets" path={[...at, "nodeSetIds"]} names={namesAt(spec, NODE_SETS, "id")} />
+            <Picks
+              label="Only these accounts"
+              path={[...at, "allowAccounts"]}
+              names={namesAt(spec, ["accounting", "accounts"], "name")}
+            />
             <Toggle label="Each job gets whole nodes" path={[...at, "exclusive"]} />
           </Group>
         );

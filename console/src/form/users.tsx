@@ -1,9 +1,13 @@
 import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { count } from "../lib/format";
 import { append, get, type JsonObject, objectAt, type Path, set } from "../lib/json";
+import { matching } from "../lib/rows";
 import { useForm } from "./draft";
-import { freeName, namesAt, repoint, USES } from "./edits";
+import { freeName, namesAt, PARTITIONS, repoint, USES } from "./edits";
 import { Add, asOptions, Group, Lines, More, Name, Picks, Select, Text, Toggle } from "./fields";
 
+const MOST_SHOWN = 20;
 const USERS = ["users"];
 const ACCOUNTS = ["accounting", "accounts"];
 const QOS = ["accounting", "qos"];
@@ -67,13 +71,28 @@ interface ListProps {
 function NamedList({ title, noun, add, list, uses, about, children }: ListProps) {
   const { spec, change } = useForm();
   const names = namesAt(spec, list, "name");
+  const [filter, setFilter] = useState("");
+  // The last ones, so that one just added is among them.
+  const shown = matching([...names.entries()], filter, ([, name]) => [name]).slice(-MOST_SHOWN);
+  function added(old: JsonObject): JsonObject {
+    setFilter("");
+    return append(old, list, { name: freeName(`${noun.toLowerCase()}${names.length + 1}`, names) });
+  }
   return (
     <>
       <div>
         <h2>{title}</h2>
         <p class="muted">{about}</p>
       </div>
-      {names.map((name, index) => {
+      {(names.length > MOST_SHOWN || filter) && (
+        <label class="field">
+          <span>
+            Showing {count(shown.length)} of {count(names.length)}. Find by name:
+          </span>
+          <input value={filter} onInput={(event) => setFilter(event.currentTarget.value)} />
+        </label>
+      )}
+      {shown.map(([index, name]) => {
         const at = [...list, index];
         return (
           <Group
@@ -93,9 +112,7 @@ function NamedList({ title, noun, add, list, uses, about, children }: ListProps)
         );
       })}
       <div>
-        <Add edit={(old) => append(old, list, { name: freeName(`${noun.toLowerCase()}${names.length + 1}`, names) })}>
-          {add}
-        </Add>
+        <Add edit={added}>{add}</Add>
       </div>
     </>
   );
@@ -125,6 +142,7 @@ export function Users() {
             <Toggle label="May use sudo" path={[...at, "sudo"]} />
             <Picks label="Accounts" path={[...at, "accounts"]} names={accounts} />
             <Picks label="Qualities of service" path={[...at, "qos"]} names={qos} />
+            <Picks label="Only these partitions" path={[...at, "partitions"]} names={namesAt(spec, PARTITIONS, "id")} />
             <Lines label="SSH keys" path={[...at, "sshKeys"]} hint="Public keys, one a line." />
             <Limits at={at} limits={MEMBER_LIMITS} />
           </>

@@ -67,3 +67,10 @@ export function expand(root: Json | undefined, [key, ...rest]: Path): Path[] {
   const keys = key !== "*" ? [key] : Array.isArray(root) ? [...root.keys()] : keysAt(root, []);
   return keys.flatMap((each) => expand(child(root, each), rest).map((path) => [each, ...path]));
 }
+
+/** Protobuf writes a map's keys in another order each time. */
+export function inKeyOrder(root: JsonObject): JsonObject {
+  const ordered = (_: string, value: Json) =>
+    isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => a.localeCompare(b))) : value;
+  return JSON.parse(JSON.stringify(root, ordered)) as JsonObject;
+}
