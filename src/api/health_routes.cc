@@ -13,7 +13,7 @@ constexpr int kFirstEdition = 3;
 
 HttpResponse act_on_nodes(Call& call) {
   auto action = from_json<rpc::NodeAction>(call.request.body);
-  action.set_caller(call.caller.name().empty() ? caller_login() : call.caller.name());
+  action.set_caller(call.caller.id().empty() ? caller_login() : call.caller.name());
   call.audit.set_detail(lower(rpc::NodeAction::Kind_Name(action.kind())) + " " + quote(join(action.nodes(), ",")));
   const director::RecordPtr record = call.cluster();
   call.require_may_use(*record);

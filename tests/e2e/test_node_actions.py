@@ -15,7 +15,7 @@ SCRIPTS = [
 
 @pytest.fixture(scope="module")
 def lab(caller):
-    checks = {"interval": "1s", "timeout": "8s", "scripts": SCRIPTS, "disabledNodeActions": ["REBOOT", "RECREATE"]}
+    checks = {"interval": "1s", "timeout": "5s", "scripts": SCRIPTS, "disabledNodeActions": ["REBOOT", "RECREATE"]}
     with Workspace(caller) as workspace:
         yield Faults(workspace.deploy(cluster_spec(node_set(static=2), healthChecks=checks)))
 
@@ -49,9 +49,10 @@ def test_a_script_drains_its_node_until_it_passes(lab):
 def test_a_check_that_hangs_fails_and_one_without_its_tool_has_not_run(lab):
     lab.cluster.ssh("touch /tmp/stuck", "cpu-1")
 
-    assert "Check fans did not run" in lab.await_why("cpu-1", "check licence failed: it did not end")
-
+    lab.await_why("cpu-1", "check licence failed: it did not end")
     lab.cluster.ssh("rm /tmp/stuck", "cpu-1")
+
+    assert "Check fans did not run" in lab.why("cpu-0")
 
 
 def test_a_node_that_a_person_drained_is_left_alone(lab):
@@ -59,7 +60,7 @@ def test_a_node_that_a_person_drained_is_left_alone(lab):
     drained = lab.hostler("nodes drain", "cpu-0", "--reason", 'new "fans"; $(id)')
     assert drained.stdout == "lab-cpu-0: takes no new jobs; those that it has go on\n"
     reason = lab.cluster.slurm.node_reasons()["cpu-0"]
-    assert reason.endswith(": new 'fans'; $(id)")
+    assert reason == f"drained by {lab.cluster.workspace.account.name}: new 'fans'; $(id)"
     earlier = len(lab.messages("cpu-0"))
 
     lab.cluster.ssh("touch /tmp/broken", "cpu-0")
