@@ -4,8 +4,8 @@ PYTHON ?= /usr/bin/python3
 WORKERS ?= 4
 PYTEST = $(PYTHON) -m pytest -n $(WORKERS) --dist loadfile
 # Those that depend on Slurm's release. `make conformance` repeats them on a later one.
-SLURM_TESTS = $(patsubst %,tests/e2e/test_%.py, accounting autoscaling budgets google_example inspection jobs places reboot \
-	scheduling settings supervision updates users why)
+SLURM_TESTS = $(patsubst %,tests/e2e/test_%.py, accounting autoscaling budgets google_example inspection jobs \
+	places reboot scheduling settings supervision updates users why)
 
 .PHONY: all arm64 package demo images test test-vm conformance lint format bench fuzz clean
 .NOTPARALLEL:

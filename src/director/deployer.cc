@@ -20,6 +20,7 @@
 namespace hostler::director {
 namespace {
 
+constexpr int kEditionOfWindows = 3;
 constexpr const char* kOlderSteward =
     "An older hostler started this cluster. Settings that are newer than it take effect only when the cluster "
     "restarts, as after a reboot.";
@@ -139,6 +140,7 @@ api::Plan Deployer::plan_update(const stored::Cluster& before, const stored::Clu
   resolved::Cluster running = before.resolved();
   rpc::JobList jobs;
   Strings warnings;
+  bool heeds_windows = true;
   try {
     const rpc::ClusterStatus status = steward.status();
     if (!status.problem().empty() && status.generation() != 0 && status.generation() < running.generation()) {
@@ -153,6 +155,7 @@ api::Plan Deployer::plan_update(const stored::Cluster& before, const stored::Clu
     }
     if (differs(running, after.resolved())) {
       if (!status.nodes().empty() && status.edition() < kStewardEdition) warnings.emplace_back(kOlderSteward);
+      heeds_windows = status.nodes().empty() || status.edition() >= kEditionOfWindows;
       steward.check(after.resolved());
       jobs = steward.jobs();
     }
@@ -165,7 +168,7 @@ api::Plan Deployer::plan_update(const stored::Cluster& before, const stored::Clu
   api::Plan plan = make_plan(&running, after.resolved(), jobs);
   for (const std::string& warning : warnings) plan.add_warnings(warning);
   if (const int64_t until = next_window(after.resolved(), unix_seconds());
-      until != 0 && is_disruptive(running, after.resolved())) {
+      until != 0 && heeds_windows && is_disruptive(running, after.resolved())) {
     plan.mutable_waits_until()->set_seconds(until);
     // Other jobs will run by then.
     plan.clear_jobs();

@@ -72,7 +72,7 @@ resolved::Cluster with_windows() {
 
 TEST(Windows, OneMayReachIntoTheNextWeek) {
   resolved::Cluster cluster = with_windows();
-  EXPECT_EQ(describe_windows(cluster), "Sunday 22:30 UTC for 4h, Wednesday 00:00 UTC for 24h");
+  EXPECT_EQ(describe_windows(cluster), "Sunday 22:30 UTC for 4h, Wednesday 00:00 UTC for 1d");
   const int64_t closing = kMonday + (5 * kHour / 2);
   EXPECT_EQ(next_window(cluster, closing - 1), 0);
   EXPECT_EQ(next_window(cluster, closing), kMonday + (2 * kDay));

@@ -91,6 +91,7 @@ TEST_F(FourNodes, AnotherTreeRestartsSlurmctldAlone) {
   EXPECT_NE(topology_version(slots_.front(), controller), version);
 
   rpc::MachineRecord node;
+  node.set_admitted(true);
   *node.mutable_place() = place("b", "t");
   EXPECT_THAT(orders_of(slots_.back(), node).files(0).content(), HasSubstr("b_t Nodes=lab-a-[0-3]\n"));
   EXPECT_NE(topology_version(slots_.back(), node), topology_version(slots_.back(), {}));

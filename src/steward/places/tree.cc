@@ -51,7 +51,7 @@ Strings node_names(const std::vector<MachineSlot>& slots) {
 std::string topology_version(const MachineSlot& slot, const rpc::MachineRecord& record) {
   if (record.has_topology())
     return fmt::format(".{}.{}", record.topology().slurm_revision(), record.topology().restarts());
-  if (slot.role != rpc::COMPUTE || record.place().block().empty()) return {};
+  if (slot.role != rpc::COMPUTE || !record.admitted() || record.place().block().empty()) return {};
   return fmt::format(".{}/{}", record.place().block(), record.place().sub_block());
 }
 
