@@ -45,7 +45,9 @@ TEST(Resolve, FillsInDefaults) {
       "id": "cpu", "provider": "local", "zone": "us-central1-a", "machineType": "n1-standard-2",
       "shape": {"cpus": 2, "sockets": 1, "threadsPerCore": 2, "memoryMib": 7680, "architecture": "x86_64"},
       "provisioningModel": "ON_DEMAND", "staticCount": 2, "suspendSeconds": 300, "startupTimeoutSeconds": 300,
-      "mounts": [{"storageId": "home", "path": "/home"}]})")));
+      "mounts": [{"storageId": "home", "path": "/home"}],
+      "health": {"standardChecks": true, "intervalSeconds": 60, "timeoutSeconds": 60, "cordon": true, "reboot": true,
+                 "recreate": true}})")));
   EXPECT_EQ(cluster.default_partition(), "main");
   EXPECT_THAT(cluster.partitions(0).node_set_ids(), ElementsAre("cpu"));
   EXPECT_EQ(cluster.storage(0).kind(), resolved::Storage::CONTROLLER_SHARE);

@@ -102,7 +102,8 @@ TEST(NodePlan, LeadsOutOfEveryFailure) {
          {"back in the pool", "dynamic", "", kAbsent, "DOWN+POWERED_DOWN:hostler: boom", "IDLE"},
          {"Slurm's own limit", "dynamic", "", kAbsent, "DOWN+POWERED_DOWN:ResumeTimeout reached", "IDLE"},
          {"logs are kept", "static", kMade + "," + kResting, kRunning, "DOWN:hostler: boom", ""},
-         {"lost", "static", kJoined, kAbsent, "ALLOCATED", "delete: its machine was lost"},
+         {"lost", "static", kJoined, kAbsent, "ALLOCATED", "DOWN: hostler: its machine was lost"},
+         {"and then", "static", kJoined, kAbsent, "DOWN:hostler: x", "delete: its machine was lost"},
          {"its jobs are requeued", "static", "", kAbsent, "ALLOCATED", "DOWN: hostler: its machine is gone"},
          {"also after a reboot", "static", kMade, kRunning, "UNKNOWN+busy", "DOWN: hostler: its machine is gone"},
          {"a lost dynamic one is not remade", "dynamic", "", kAbsent, "DOWN:hostler: x", "POWER_DOWN: hostler: x"}});

@@ -113,3 +113,22 @@ def test_a_driver_that_fails_drains_the_host_until_it_is_mended(lab):
     lab.gpu.write("/etc/nvidia-smi.txt", MIXED)
     lab.workspace.deploy(lab.spec)
     assert lab.cluster.output("srun --gres=gpu:v100:1 hostname") == "Big-GPU"
+
+
+def test_a_full_disk_drains_a_host_which_is_rebooted_only_if_the_file_allows(lab):
+    spec = lab.spec | {"healthChecks": {"interval": "1s"}}
+    lab.workspace.deploy(spec)
+    lab.gpu.write("/usr/local/sbin/reboot", "#!/bin/sh\ntouch /var/asked-to-reboot\n")
+    lab.gpu.run("chmod +x /usr/local/sbin/reboot && mount -t tmpfs -o size=1m full /tmp && fallocate -l 1M /tmp/all")
+
+    text = wait_for("the repair to end", lambda: why(lab, "Big-GPU"), lambda text: "nothing more can be done" in text)
+    assert "check disk failed: the disk of /tmp is full" in text
+    assert not lab.gpu.succeeds("test -e /var/asked-to-reboot")
+
+    spec["healthChecks"]["rebootHosts"] = True
+    assert "Warning: Big-GPU: check disk failed" in lab.workspace.deploy(spec).deploy_output
+    wait_for("the agent to ask for a reboot", lambda: lab.gpu.succeeds("test -e /var/asked-to-reboot"))
+    lab.gpu.reboot()
+    lab.gpu.run("rm /var/asked-to-reboot && /opt/hostler/hostler internal start")
+    lab.cluster.slurm.await_node_state("Big-GPU", "idle")
+    assert not lab.gpu.succeeds("test -e /var/asked-to-reboot")
