@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "director/effects.h"
 #include "director/lifecycle.h"
+#include "director/windows.h"
 
 namespace hostler::director {
 namespace {
@@ -149,7 +150,9 @@ void Operations::revive(const Record& record, Duration patience) {
     }
   }
   for (const auto& progress : under_way(record.uid())) {
-    if (progress->now().verb() == "start") progress->await_done(patience);
+    if (progress->now().verb() != "start") continue;
+    // It may go on for days, to drop storage in a maintenance window.
+    poll_until(patience, [&] { return progress->await_done(0ms) || waits_for_window(progress->now()); });
   }
 }
 

@@ -42,7 +42,7 @@ std::pair<api::Cluster::State, std::string> state_of(const api::Operation& last,
                                                      const std::optional<rpc::ClusterStatus>& status) {
   using View = api::Cluster;
   if (last.verb() == "delete") return {last.has_error() ? View::FAILED : View::DELETING, last.error().message()};
-  if (!last.done() && last.verb() != "converge") {
+  if (!last.done() && last.verb() != "converge" && !waits_for_window(last)) {
     return {last.verb() == "create" ? View::CREATING : last.verb() == "update" ? View::UPDATING : View::STARTING, ""};
   }
   if (status && status->slurm_ready() && takes_logins(*status)) return {View::READY, shortcomings(*status)};

@@ -59,7 +59,8 @@ void add_topology(const std::vector<MachineSlot>& slots, const std::string& all_
                   const rpc::MachineRecord& record, rpc::Orders& orders) {
   const std::string path = fmt::format("{}/topology.conf", slurm::kConfigFolder);
   if (slot.role != rpc::CONTROLLER) {
-    if (slot.computes())
+    // It comes with slurmd, so that learning the place costs a new machine no further orders.
+    if (slot.computes() && record.admitted())
       add_file(orders, path, slurm::own_topology_conf(slot, place_of(slot, record), all_nodes), 0644);
     return;
   }
