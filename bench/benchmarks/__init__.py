@@ -7,6 +7,7 @@ from . import (
     cloud_deploy,
     cloud_scale,
     faults,
+    console_scrolling,
     first_job,
     job_rate,
     many_nodes,
@@ -25,6 +26,7 @@ BENCHMARKS = [
     *faults.BENCHMARKS,
     api_reads.BENCHMARK,
     api_reads.DURING_DEPLOY,
+    console_scrolling.BENCHMARK,
     cloud_deploy.BENCHMARK,
     *cloud_scale.BENCHMARKS,
 ]

@@ -60,18 +60,18 @@ function Branch({ below, parent, depth }: { below: Map<string, Account[]>; paren
               {name}
             </th>
             <td>
-              <Limits limits={limits} />
+              <Budget budget={budget} />
             </td>
             <td>
-              <Budget budget={budget} />
+              <Limits limits={limits} />
             </td>
             <UseCells usage={usage} />
           </tr>
           {members.map((member) => (
             <tr key={member.user} class="member">
               <td style={indent(depth + 1)}>{member.user}</td>
-              <td>{member.limits && <Limits limits={member.limits} />}</td>
               <td />
+              <td>{member.limits && <Limits limits={member.limits} />}</td>
               <UseCells usage={member.usage} />
             </tr>
           ))}
@@ -95,7 +95,7 @@ export function Accounts({ cluster }: { cluster: Cluster }) {
           <Card title="Accounts and their users" aside={<span class="muted">Use in the last 30 days</span>}>
             <Table
               label="Accounts"
-              headings={["Name", "Limits", "Budget", "#Jobs", "#CPU hours", "#GPU hours", "#Cost"]}
+              headings={["Name", "Budget", "Limits", "#Jobs", "#CPU hours", "#GPU hours", "#Cost"]}
             >
               <Branch below={groupedBy(accounts, ({ parent = "" }) => parent)} parent="" depth={0} />
             </Table>

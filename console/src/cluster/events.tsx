@@ -42,7 +42,7 @@ export function Events({ cluster }: { cluster: Cluster }) {
             );
           return (
             <div class="card bare">
-              <Table label="Events" headings={["Time", "Subject", "What happened"]}>
+              <Table label="Events" folds headings={["Time", "Subject", "What happened"]}>
                 {rows.slice(0, shown).map(({ time, warning, subject, message }, at) => (
                   <tr key={rows.length - at}>
                     <td class="tight muted" title={time}>

@@ -21,6 +21,7 @@ export function Storage({ cluster }: { cluster: Cluster }) {
       <div class="card bare">
         <Table
           label="Storage"
+          folds
           headings={["Storage", "Kind", "#Size", "Mounted at", "When the cluster is deleted", "Where it is"]}
         >
           {storage.map(({ id, existing, mounts = [], location }) => {

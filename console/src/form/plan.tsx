@@ -61,7 +61,7 @@ export function PlanView({ plan }: { plan: Plan }) {
         }
       >
         {changes.length ? (
-          <Table label="Changes" headings={["Action", "What", "Name", "Detail"]}>
+          <Table label="Changes" folds headings={["Action", "What", "Name", "Detail"]}>
             {changes.map(({ action, kind, name, detail }, at) => (
               <tr key={at}>
                 <td class="tight">

@@ -30,10 +30,13 @@ export function Code({ label, text }: { label: string; text: string }) {
   );
 }
 
-/** For a few rows, whose text may wrap. A heading that starts with # is that of numbers. */
-export function Table(props: { label: string; headings: string[]; children: ComponentChildren }) {
+/**
+ * For a few rows, whose text may wrap. A heading that starts with # is that of numbers.
+ * On a phone a table scrolls sideways, or, if its cells speak for themselves, `folds` each row into lines.
+ */
+export function Table(props: { label: string; headings: string[]; folds?: boolean; children: ComponentChildren }) {
   return (
-    <div class="sideways" tabIndex={0} role="group" aria-label={props.label}>
+    <div class={`sideways ${props.folds ? "folds" : ""}`} tabIndex={0} role="group" aria-label={props.label}>
       <table>
         <thead>
           <tr>
