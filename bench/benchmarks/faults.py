@@ -20,7 +20,8 @@ def crash(workspace: Workspace) -> float:
         cluster.deploy()
         cluster.ssh(f"cat >job <<'END'\n#!/bin/sh\n{JOB}\nEND\nsbatch -N2 job && {await_run(0)}")
         start = time.monotonic()
-        workspace.hostler("fault", NAME, "crash", "cpu-1")
+        # The script's own node, whose loss Slurm takes longest over.
+        workspace.hostler("fault", NAME, "crash", "cpu-0")
         cluster.ssh(await_run(1))
         return time.monotonic() - start
 

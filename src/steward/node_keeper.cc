@@ -1,5 +1,6 @@
 #include "steward/node_keeper.h"
 
+#include "base/health_checks.h"
 #include "base/log.h"
 #include "steward/credentials.h"
 
@@ -7,6 +8,13 @@ namespace hostler::steward {
 namespace {
 
 constexpr int kMostConsoles = 10;
+
+// After a failed start the next node would likely fail too, unless it was a check that failed.
+bool spares_jobs_their_rest(const NodeView& node) {
+  const std::string& failure = node.record.failure();
+  return (node.slurm->has_jobs() || node.record.joined()) &&
+         (failure.empty() || failure.starts_with(checks::kFailureOpening));
+}
 
 }  // namespace
 
@@ -122,10 +130,7 @@ void NodeKeeper::gather(const NodeStep& step, const NodeView& node, const OrderB
       change(name).clear_failure();
       return gather_event(make_event(name, node.slot.dynamic ? "back in the pool" : "trying again"));
     case NodeStep::Kind::kSetState:
-      if (step.slurm_state == "DOWN" && (node.slurm->has_jobs() || node.record.joined()) &&
-          node.record.failure().empty()) {
-        going_down_.insert(name);
-      }
+      if (step.slurm_state == "DOWN" && spares_jobs_their_rest(node)) going_down_.insert(name);
       return slurm_updates_[{step.slurm_state, step.reason}].push_back(name);
     case NodeStep::Kind::kArrive:
       return arrive(name, node.slot.group->id());

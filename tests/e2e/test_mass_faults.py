@@ -9,19 +9,14 @@ from harness.workspace import Workspace
 pytestmark = pytest.mark.long
 
 NODES = 10
+SCRIPT = {"name": "shared", "script": "! ls /home/*/broken", "when": "PERIODIC"}
+CHECKS = {"interval": "3s", "scripts": [SCRIPT], "disabledNodeActions": ["REBOOT"]}
 
 
 @pytest.fixture(scope="module")
-def spec():
-    script = {"name": "shared", "script": "! ls /home/*/broken", "when": "PERIODIC"}
-    checks = {"interval": "3s", "scripts": [script], "disabledNodeActions": ["REBOOT"]}
-    return cluster_spec(node_set(static=NODES), healthChecks=checks)
-
-
-@pytest.fixture(scope="module")
-def lab(caller, spec):
+def lab(caller):
     with Workspace(caller) as workspace:
-        yield Faults(workspace.deploy(spec))
+        yield Faults(workspace.deploy(cluster_spec(node_set(static=NODES), healthChecks=CHECKS)))
 
 
 def test_all_nodes_come_back_from_a_preemption(lab):
@@ -55,3 +50,22 @@ def test_a_check_that_fails_everywhere_causes_no_storm(lab):
     lab.cluster.ssh("rm broken")
     lab.await_full_size()
     assert len(lab.cluster.output(f"srun -N{NODES} hostname").split()) == NODES
+
+
+def test_a_pool_whose_new_machines_fail_pauses_until_a_deploy(workspace):
+    spec = cluster_spec(node_set(static=0, dynamic=NODES), healthChecks=CHECKS)
+    lab = Faults(workspace.deploy(spec))
+    lab.cluster.ssh("touch broken")
+
+    job = lab.cluster.slurm.submit("srun hostname", "-N2")
+
+    def all_pause(reasons):
+        return all("new machines of its node set fail their checks" in reason for reason in reasons.values())
+
+    wait_for("the pool to pause", lab.cluster.slurm.node_reasons, all_pause)
+    assert lab.messages().count("making its machine for a job") <= 4
+    assert "check shared failed" in lab.why(job.id)
+
+    lab.cluster.ssh("rm broken")
+    workspace.deploy(spec)
+    assert len(job.finish()) == 2

@@ -16,6 +16,7 @@
 #include "agent/machine/system_files.h"
 #include "base/error.h"
 #include "base/json.h"
+#include "base/paths.h"
 
 namespace hostler::agent {
 namespace {

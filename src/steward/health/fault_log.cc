@@ -91,10 +91,12 @@ std::string FaultLog::objection(const std::string& host, int64_t now) const {
   return fmt::format("its host {} has failed {} times in {} days", host, faults, kDaysThatCount);
 }
 
-Strings FaultLog::kept_out(int64_t now) const {
+Strings FaultLog::hosts_to_avoid(int64_t now) const {
   Strings hosts;
   for (const auto& [host, faults] : blame_) {
-    if (!objection(host, now).empty()) hosts.push_back(host);
+    const bool failed_check = std::ranges::any_of(
+        faults, [now](const rpc::Fault& fault) { return counts(fault, now) && fault.kind() != checks::kLost; });
+    if (failed_check || !objection(host, now).empty()) hosts.push_back(host);
   }
   return hosts;
 }

@@ -26,7 +26,8 @@ class FaultLog {
   int faults_of(const std::string& host, int64_t now) const;
   // Why it takes no jobs. Empty if it does.
   std::string objection(const std::string& host, int64_t now) const;
-  Strings kept_out(int64_t now) const;
+  // Where no new machine should be put: those that are kept out, and those that have failed a check.
+  Strings hosts_to_avoid(int64_t now) const;
 
  private:
   struct Recent {

@@ -28,7 +28,7 @@ std::string physical_host(const MachineSlot& slot, const rpc::MachineRecord& rec
 
 void Mender::begin_pass(const OrderBook& book) {
   rations_ = Rations(book.slots(), keeper_.records(), forgiven_);
-  keeper_.avoid_hosts(faults_.kept_out(unix_seconds()));
+  keeper_.avoid_hosts(faults_.hosts_to_avoid(unix_seconds()));
 }
 
 RepairPlan Mender::plan(const NodeView& node) const {
@@ -94,10 +94,13 @@ void Mender::follow_stopped_jobs(const NodeView& node) {
 bool Mender::hold_pool(const NodeView& node, const OrderBook& book) {
   if (!node.slot.dynamic || !node.record.identity().empty() || !node.record.failure().empty()) return false;
   if (node.slurm == nullptr || node.now >= rations_.pool_time(node.slot)) return false;
-  if (!node.slurm->is("DOWN") && !node.slurm->is("DRAIN") && !node.slurm->is("POWERING_DOWN")) {
-    const std::string cause = fmt::format("new machines of its node set fail their checks; the next is made after {}",
-                                          format_time(rations_.pool_time(node.slot)));
-    keeper_.gather({NodeStep::Kind::kSetState, our_reason(cause), "DOWN"}, node, book);
+  const std::string reason = our_reason("new machines of its node set fail their checks; the next is made after " +
+                                        format_time(rations_.pool_time(node.slot)));
+  const bool is_out = node.slurm->is("DOWN") || node.slurm->is("DRAIN") || node.slurm->is("POWERING_DOWN");
+  const bool has_old_reason =
+      node.slurm->is("POWERED_DOWN") && node.slurm->reason.starts_with(kOurReason) && node.slurm->reason != reason;
+  if (!is_out || has_old_reason) {
+    keeper_.gather({NodeStep::Kind::kSetState, reason, "DOWN"}, node, book);
     return true;
   }
   return node.slurm->is("POWERED_DOWN");

@@ -145,14 +145,15 @@ class Faults : public testing::Test {
 TEST_F(Faults, KeepAHostOutAtTheThirdWithinAWeek) {
   add("n", kNow);
   add("n", kNow + 1000);
-  EXPECT_THAT(log.kept_out(kNow + 1000), IsEmpty());
+  EXPECT_EQ(log.objection("h-n", kNow + 1000), "");
+  EXPECT_THAT(log.hosts_to_avoid(kNow + 1000), ElementsAre("h-n"));
   add("n", kNow + 2000);
-  EXPECT_THAT(FaultLog(state).kept_out(kNow + 2000), ElementsAre("h-n"));
-  EXPECT_THAT(log.kept_out(kNow + (int64_t{7} * 86400)), IsEmpty());
+  EXPECT_EQ(FaultLog(state).objection("h-n", kNow + 2000), "its host h-n has failed 3 times in 7 days");
+  EXPECT_EQ(log.objection("h-n", kNow + (int64_t{7} * 86400)), "");
   EXPECT_EQ(faults_of_job(state, std::to_string(kNow)).size(), 1U);
 
   log.forgive("h-n");
-  EXPECT_THAT(FaultLog(state).kept_out(kNow + 2000), IsEmpty());
+  EXPECT_THAT(FaultLog(state).hosts_to_avoid(kNow + 2000), IsEmpty());
   EXPECT_EQ(faults_of_node(state, "n").size(), 3U);
 }
 
