@@ -3,6 +3,7 @@
 from urllib.parse import quote
 
 import pytest
+from harness.paths import TESTED_IMAGE
 from harness.server import Server
 from harness.specs import cluster_spec, node_set
 from harness.waiting import wait_for, wait_until_equal
@@ -28,7 +29,8 @@ def lab(server):
 
 @pytest.fixture(scope="module")
 def editor(server, lab):
-    return server.api(server.token("editor", "eve"))
+    # A cluster on an image is for admins alone.
+    return server.api(server.token("admin" if TESTED_IMAGE else "editor", "eve"))
 
 
 def listed(api, **query):

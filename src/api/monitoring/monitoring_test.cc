@@ -31,10 +31,10 @@ hostler_node_boot_seconds_sum{cluster="two",location="r",node_set="a\"b\\c\nd",p
 
 TEST(WebhookUrl, IsMadeRegularOrRefusedWithoutBeingRepeated) {
   EXPECT_EQ(normal_webhook_url(" HTTPS://chat.example?key=a#top\r\n"), "https://chat.example/?key=a");
-  EXPECT_EQ(receiver_of(normal_webhook_url("http://[::1]:81/secret")), "http://[::1]:81");
-  for (const char* url : {"secret.example", "ftp://h/secret", "https://", "https:///secret", "http://u:secret@h/",
-                          "http://h:0/secret", "http://h:secret/", "http://h/secret\r\nX: y"}) {
-    EXPECT_THAT([&] { normal_webhook_url(url); }, ThrowsMessage<Error>(Not(HasSubstr("secret")))) << url;
+  EXPECT_EQ(receiver_of(normal_webhook_url("http://[::1]:81/s3cret")), "http://[::1]:81");
+  for (const char* url : {"s3cret.example", "ftp://h/s3cret", "https://", "https:///s3cret", "http://u:s3cret@h/",
+                          "http://h:0/s3cret", "http://h:s3cret/", "http://h/s3cret\r\nX: y"}) {
+    EXPECT_THAT([&] { normal_webhook_url(url); }, ThrowsMessage<Error>(Not(HasSubstr("s3cret")))) << url;
   }
   EXPECT_TRUE(rc::check([] {
     const auto rest = *rc::gen::container<std::string>(rc::gen::elementOf(std::string("aaa111.:/?#@[] ")));
