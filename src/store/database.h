@@ -16,6 +16,7 @@ namespace hostler {
 class Database {
  public:
   // The schema's version is the number of migrations applied. A released migration is never edited.
+  // A damaged file is refused, and left as it is.
   Database(const fs::path& path, const Strings& migrations);
 
   // Every row, with each column as text.
@@ -34,7 +35,6 @@ class Database {
 
  private:
   static std::vector<Strings> rows(SQLite::Statement& statement);
-  void migrate(const Strings& migrations);
 
   std::recursive_mutex mutex_;
   SQLite::Database connection_;

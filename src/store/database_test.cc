@@ -33,10 +33,23 @@ TEST_F(DatabaseTest, FailedMigrationChangesNothing) {
 }
 
 TEST_F(DatabaseTest, DamagedFileIsReportedAndKept) {
-  const std::string junk(4096, 'j');
-  write_file(file_, junk);
-  EXPECT_THAT([&] { return Database(file_, {kFirst}); }, ThrowsMessage<Error>(HasSubstr(file_.string())));
-  EXPECT_EQ(read_file(file_), junk);
+  Database(file_, {kFirst}).query("INSERT INTO t VALUES (zeroblob(20000))");
+  const std::string whole = read_file(file_);
+  constexpr size_t kPage = 4096;
+  const std::string junk(kPage, 'j');
+  for (const std::string& damaged :
+       {junk, std::string(), whole.substr(0, 2 * kPage), std::string(whole).replace(kPage, kPage, junk)}) {
+    write_file(file_, damaged);
+    EXPECT_THAT([&] { return Database(file_, {kFirst}); },
+                ThrowsMessage<Error>(HasSubstr(file_.string() + " is damaged")));
+    EXPECT_EQ(read_file(file_), damaged);
+  }
+}
+
+TEST_F(DatabaseTest, NewFileIsWholeOrAbsent) {
+  EXPECT_THROW(Database(file_, {kFirst, "not sql"}), Error);
+  EXPECT_FALSE(fs::exists(file_));
+  EXPECT_EQ(Database(file_, {kFirst}).query("SELECT count(*) FROM t")[0][0], "0");
 }
 
 }  // namespace
