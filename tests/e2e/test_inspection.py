@@ -20,7 +20,7 @@ def test_list_shows_the_cluster(cluster):
     (listed,) = cluster.workspace.query("list")["clusters"]
 
     assert (listed["name"], listed["state"], listed["provider"]) == ("hello", "READY", "local")
-    assert listed["nodes"] == {"active": 2, "staticNodes": 2, "dynamicNodes": 8}
+    assert listed["nodes"] == {"active": 2, "staticNodes": 2, "dynamicNodes": 8, "cpus": 4}
 
 
 def test_describe_gives_the_spec_as_it_was_read(cluster):

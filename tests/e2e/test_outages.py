@@ -1,6 +1,5 @@
 """Neither silence nor the death of the controller's daemons costs a job."""
 
-import signal
 import time
 
 import pytest
@@ -30,17 +29,11 @@ def test_a_minute_without_the_steward_or_an_agent_requeues_nothing(lab, caller):
         other = Faults(workspace.deploy(cluster_spec(node_set(static=2))))
         jobs = {lab: lab.start_job(2), other: other.start_job(2)}
         machines = {one: one.cluster.first_processes() for one in jobs}
-        frozen = [find(other, "controller", "steward")[0], find(lab, "cpu-1", "agent")[0]]
-        end = time.monotonic() + OUTAGE_SECONDS
-        try:
-            for process in frozen:
-                process.kill(signal.SIGSTOP)
+        with find(other, "controller", "steward")[0].frozen(), find(lab, "cpu-1", "agent")[0].frozen():
+            end = time.monotonic() + OUTAGE_SECONDS
             assert lab.cluster.output("srun -w lab-cpu-1 hostname") == "lab-cpu-1"
             # The length of the outage is what is tested.
             time.sleep(max(0, end - time.monotonic()))
-        finally:
-            for process in frozen:
-                process.kill(signal.SIGCONT)
 
         for one, job in jobs.items():
             one.cluster.await_healthy()
@@ -66,8 +59,10 @@ def test_killing_the_controllers_daemons_under_load_loses_no_job_and_no_record(l
         lab.cluster.await_healthy()
     lab.cluster.ssh(f"echo {count} >gate")
 
-    def records():
-        return sorted(lab.cluster.output(f"sacct -nXP -j {array.id} -o JobID,State", status=None).split())
+    wanted = {f"{array.id}_{task}|COMPLETED" for task in range(1, count + 1)}
 
-    wait_until_equal("the records", records, sorted(f"{array.id}_{task}|COMPLETED" for task in range(1, count + 1)))
+    def differences():
+        return wanted ^ set(lab.cluster.output(f"sacct -nXP -j {array.id} -o JobID,State", status=None).split())
+
+    wait_until_equal("the records that differ", differences, set())
     assert set(lab.cluster.output("cat ran").split()) == {str(task) for task in range(1, count + 1)}

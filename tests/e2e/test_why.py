@@ -52,7 +52,7 @@ def test_names_an_administrators_reason_and_the_way_back(cluster):
 
     answer = await_answer(cluster, "cpu-0", "bad fan")
 
-    cluster.ssh(answer.partition("To bring it back: ")[2])
+    cluster.workspace.hostler(*answer.partition("To bring it back: hostler ")[2].split())
     await_answer(cluster, "lab-cpu-0", "is in service")
 
 
