@@ -6,6 +6,10 @@ PYTEST = $(PYTHON) -m pytest -n $(WORKERS) --dist loadfile
 # Those that depend on Slurm's release. `make conformance` repeats them on a later one.
 SLURM_TESTS = $(patsubst %,tests/e2e/test_%.py, accounting autoscaling budgets google_example inspection jobs \
 	places reboot scheduling settings supervision updates users why)
+# The requests that the tests send to the stand-in cloud are kept here, and `make conformance` judges them.
+CALLS = build/cloud-calls
+CLOUD_TESTS := $(shell grep -l open_cloud tests/e2e/test_*.py)
+recording = rm -rf $(CALLS) && HOSTLER_CLOUD_CALLS=$(CALLS) $(PYTEST) $(1) && touch $(CALLS)/complete
 
 .PHONY: all arm64 package demo images test test-vm conformance lint format bench fuzz clean
 .NOTPARALLEL:
@@ -47,7 +51,10 @@ test:
 	cmake --build build --target unit_tests
 	ctest --test-dir build --output-on-failure --no-tests=error --parallel 2
 	npm --prefix console run --silent test
-	$(PYTEST) tests/e2e
+	$(call recording,tests/e2e)
+
+$(CALLS)/complete: build/hostler $(CLOUD_TESTS) $(wildcard tests/cloud/*.py)
+	$(call recording,$(CLOUD_TESTS))
 
 test-vm:
 	@scripts/setup --test --vm
@@ -58,6 +65,7 @@ conformance:
 	@scripts/setup --test
 	@scripts/install-clients
 	@$(MAKE) --no-print-directory all
+	@$(MAKE) --no-print-directory $(CALLS)/complete
 	$(PYTEST) tests/conformance
 	HOSTLER_TEST_IMAGE=debian13 $(PYTEST) $(SLURM_TESTS)
 

@@ -11,6 +11,7 @@ from dataclasses import replace
 from harness.sites import Site
 from harness.workspace import Workspace
 
+from . import records
 from .calls import Call
 from .dns import Dns
 from .google import Google
@@ -53,6 +54,8 @@ class Cloud(Google):
         if log := os.environ.get("HOSTLER_CLOUD_LOG"):
             with open(log, "a") as file:
                 file.write(self.transcript())
+        if folder := os.environ.get("HOSTLER_CLOUD_CALLS"):
+            records.save(folder, self.calls)
         assert not self.complaints, "\n".join(dict.fromkeys(self.complaints))
 
     def _bound(self, kind, port):

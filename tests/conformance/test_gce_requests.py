@@ -1,11 +1,29 @@
-"""The end-to-end tests of the machine families again, with every request checked against Google's documents."""
+"""Every request that the end-to-end tests sent to the stand-in cloud is one that Google's documents allow."""
 
 import json
 
+import pytest
+from cloud import records
 from cloud.calls import Call
-from test_gce_families import *  # noqa: F401, F403
+from harness.paths import CHECKOUT
 
 INSTANCES = "/compute/v1/projects/p/zones/z/instances"
+# `make conformance` brings it up to date.
+RECORDS = CHECKOUT / "build" / "cloud-calls"
+# The stand-in's own tests send bad requests on purpose.
+TEST_FILES = [
+    path
+    for path in sorted(CHECKOUT.glob("tests/e2e/test_*.py"))
+    if "open_cloud" in path.read_text() and path.stem != "test_cloud_stand_in"
+]
+
+
+@pytest.mark.parametrize("test_file", TEST_FILES, ids=lambda path: path.stem)
+def test_the_documents_allow_the_requests_of(test_file, check_call):
+    calls = records.load(RECORDS, test_file)
+
+    assert any(call.service == "compute" for call in calls), f"{RECORDS} has none of them; run make conformance"
+    assert sorted({fault for call in calls for fault in check_call(call)}) == []
 
 
 def test_the_documents_refuse_what_they_do_not_allow(check_call):

@@ -28,9 +28,3 @@ def workspace(caller):
 def each_workspace(each_user):
     with Workspace(each_user) as workspace:
         yield workspace
-
-
-@pytest.fixture(scope="session")
-def check_call():
-    """For the stand-in cloud. The conformance tests run some of these modules again, with Google's documents."""
-    return None

@@ -48,8 +48,8 @@ OBSTACLES = {
 
 
 @pytest.fixture
-def cloud(check_call):
-    with open_cloud(check_call) as cloud:
+def cloud():
+    with open_cloud() as cloud:
         cloud.add_reservation("res1", "n2-standard-2", 2)
         yield cloud
 

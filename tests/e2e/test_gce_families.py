@@ -37,8 +37,8 @@ FAMILIES = {
 
 
 @pytest.fixture(scope="module")
-def cloud(check_call):
-    with open_cloud(check_call) as cloud:
+def cloud():
+    with open_cloud() as cloud:
         cloud.guests.runs = lambda name: name.endswith(("-controller", "-login-001"))
         for id, family in FAMILIES.items():
             cloud.add_reservation(id, family.machine_type, family.count, deploymentType="DENSE")

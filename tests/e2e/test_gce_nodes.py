@@ -16,6 +16,7 @@ def dynamic(id, count=2, **keys):
 @pytest.fixture(scope="module")
 def cloud():
     with open_cloud() as cloud:
+        cloud.add_reservation("spring-made", "n2-standard-2", 1)
         yield cloud
 
 
@@ -25,6 +26,7 @@ def cluster(cloud):
         node_set("kept", static=2),
         dynamic("taken", 1),
         dynamic("placed", placement={"compact": True, "zones": ["us-central1-b"]}),
+        dynamic("later", 1, placement={"futureReservation": "spring"}),
         dynamic("flex", **FLEX, placement={"flexStartForJobDuration": True}),
     ]
     partitions = [{"id": one["id"], "nodeSetIds": [one["id"]]} for one in node_sets]
@@ -115,5 +117,29 @@ def test_a_strangers_instance_of_a_nodes_name_is_left_alone(cloud, cluster):
         job.cancel()
         cluster.slurm.await_node_state("taken-0", "idle~")
         assert not stranger.removed
+    finally:
+        cloud.do("compute", "DELETE", path)
+
+
+def test_a_job_waits_for_a_future_reservation_and_then_runs_in_it(cloud, cluster):
+    window = {"startTime": "2040-03-01T00:00:00Z", "endTime": "2040-04-01T00:00:00Z"}
+    status = {"procurementStatus": "APPROVED"}
+    path = cloud.insert(f"zones/{ZONE}/futureReservations", name="spring", timeWindow=window, status=status)
+    try:
+        job = cluster.slurm.submit("srun hostname", "-p", "later")
+        answer = wait_for(
+            "why to name the start",
+            lambda: cluster.workspace.hostler("why", cluster.name, job.id).stdout,
+            lambda answer: "future reservation spring begins at 2040-03-01" in answer,
+        )
+        assert "sold out" not in answer and "on demand" not in answer
+
+        made = [f"projects/{cloud.project}/zones/{ZONE}/reservations/spring-made"]
+        status = {"procurementStatus": "FULFILLED", "autoCreatedReservations": made}
+        cloud.do("compute", "PATCH", path, {"status": status})
+
+        (node,) = job.finish()
+        (instance,) = [one for one in cloud.made("instances") if one.name == node]
+        assert cloud.life(instance).plan.reservation.name == "spring-made"
     finally:
         cloud.do("compute", "DELETE", path)

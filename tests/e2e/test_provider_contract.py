@@ -1,0 +1,133 @@
+"""What a user can count on from every provider, tried in the same words on all three. The tests run in order."""
+
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Callable
+
+import pytest
+from cloud import ZONE, open_cloud
+from cloud.audits import check_no_duplicates
+from harness.hosts import hosts_file, start_machines
+from harness.machines import Site
+from harness.specs import cluster_spec, node_set
+from harness.waiting import wait_for, wait_until_equal
+from harness.workspace import Workspace
+
+pytestmark = pytest.mark.long
+
+
+@dataclass
+class Provider:
+    workspace: Workspace
+    # The file of a cluster with so many compute nodes, and those nodes' names.
+    spec: Callable
+    nodes: list
+    # These two look behind hostler: the names of the machines that run its agent, and all that the provider holds.
+    running: Callable
+    holdings: Callable
+
+
+def runs_agent(machine):
+    return any(process.plays("agent") or process.plays("controller-agent") for process in machine.processes())
+
+
+@contextmanager
+def local(caller):
+    with Workspace(caller) as workspace:
+        def running():
+            return {f"lab-{name}" for name in workspace.cluster("lab").first_processes()}
+
+        yield Provider(workspace, lambda count: cluster_spec(node_set(static=count)), ["lab-cpu-0", "lab-cpu-1"],
+                       running, workspace.cluster_folders)
+
+
+@contextmanager
+def hosts(caller):
+    with Site() as site, Workspace(site.account, network=site) as workspace:
+        machines = start_machines(site, head={}, node0={}, node1={})
+        nodes = ["node0", "node1"]
+
+        def holdings():
+            # The homes are the users' own.
+            return {name: {what: how for what, how in machine.snapshot().items() if not what.startswith("/home")}
+                    for name, machine in machines.items()}
+
+        def spec(count):
+            return hosts_file("lab", "admin@head", [f"admin@{name}" for name in nodes[:count]])
+
+        yield Provider(workspace, spec, nodes, lambda: {name for name in machines if runs_agent(machines[name])},
+                       holdings)
+
+
+@contextmanager
+def gce(caller):
+    with open_cloud() as cloud, cloud.workspace() as workspace:
+        def spec(count):
+            return cluster_spec(node_set(static=count), provider="gce", project=cloud.project, zone=ZONE)
+
+        yield Provider(workspace, spec, ["lab-cpu-0", "lab-cpu-1"], lambda: set(cloud.instances()), cloud.snapshot)
+        check_no_duplicates(cloud)
+
+
+@pytest.fixture(scope="module", params=[local, hosts, gce])
+def provider(request, caller):
+    with request.param(caller) as provider:
+        provider.empty = provider.holdings()
+        yield provider
+
+
+def set_up_times(cluster, nodes):
+    return [cluster.output("stat -c %y /run/hostler/started", node) for node in nodes]
+
+
+def test_a_plan_makes_nothing(provider):
+    provider.workspace.hostler("deploy", provider.workspace.cluster_file(provider.spec(2)), "--dry-run")
+
+    assert provider.holdings() == provider.empty
+
+
+def test_a_create_that_is_cut_off_is_finished_by_the_next_director(provider):
+    workspace = provider.workspace
+    workspace.hostler("deploy", workspace.cluster_file(provider.spec(2)), "--auto-approve", "--async")
+    wait_for("the provider to hold something", lambda: provider.holdings() != provider.empty)
+    workspace.director().kill()
+
+    cluster = workspace.cluster("lab")
+    cluster.await_healthy()
+
+    assert provider.running() == {node["name"] for node in cluster.nodes().values()}
+    assert sorted(cluster.output("srun -N2 sh -c 'hostname >ran-$SLURM_NODEID' && cat ran-*").split()) == provider.nodes
+
+
+def test_every_machine_takes_logins_and_tells_its_log(provider):
+    cluster = provider.workspace.cluster("lab")
+
+    for name in provider.nodes:
+        assert cluster.output("hostname", name) == name
+        assert "slurmd" in cluster.log(name, "slurmd")
+
+
+def test_a_deploy_is_safe_to_repeat(provider):
+    before = set_up_times(provider.workspace.cluster("lab"), provider.nodes)
+
+    cluster = provider.workspace.deploy(provider.spec(2))
+
+    assert "no changes" in cluster.deploy_output.lower()
+    assert set_up_times(cluster, provider.nodes) == before
+
+
+def test_a_node_that_the_file_drops_goes_and_the_other_stays(provider):
+    kept, dropped = provider.nodes
+    before, running = set_up_times(provider.workspace.cluster("lab"), [kept]), provider.running()
+
+    cluster = provider.workspace.deploy(provider.spec(1))
+
+    wait_until_equal("the machines", provider.running, running - {dropped})
+    assert set_up_times(cluster, [kept]) == before
+    assert cluster.output("srun hostname") == kept
+
+
+def test_delete_leaves_the_provider_as_it_was(provider):
+    provider.workspace.cluster("lab").delete()
+
+    wait_until_equal("all that the provider holds", provider.holdings, provider.empty)
