@@ -20,12 +20,14 @@ class Trial:
     calls: int
     cpu_seconds: float
     peak_kib: int
+    delete_calls: int
 
 
 @cache
 def trial(workspace: Workspace, nodes: int) -> Trial:
     with open_stand_in(workspace.program) as stand_in:
         cloud = stand_in.cloud
+        empty = cloud.snapshot()
         cloud.guests.runs = lambda name: "-cpu-" not in name
         node_set = {"id": "cpu", "machineType": "n2-standard-2", "staticNodeCount": nodes, "bootTimeout": "1h"}
         stand_in.deploy({"name": "bench", "nodeSets": [node_set]}, "--async")
@@ -39,11 +41,12 @@ def trial(workspace: Workspace, nodes: int) -> Trial:
             raise RuntimeError(f"{len(cloud.made('instances')) - 2} machines were made for {nodes} nodes")
         own = [call for call in list(cloud.calls) if call.caller.endswith("gserviceaccount.com")]
         calls = sum(call.service == "compute" and not call.method.endswith(POLLING) for call in own)
-        # Deleting them through hostler would be 10,000 more calls to a server in Python.
-        with cloud.changing():
-            for instance in cloud.store.all("instances"):
-                cloud.compute.collections["instances"].remove(instance)
-        return Trial(calls, ticks / os.sysconf("SC_CLK_TCK"), peak_kib)
+        start = cloud.now()
+        stand_in.hostler("delete", "bench", "--auto-approve")
+        if left := cloud.snapshot().keys() - empty.keys():
+            raise RuntimeError(f"delete left {len(left)} resources, such as {min(left)}")
+        delete_calls = sum(call.time >= start for call in list(cloud.calls))
+        return Trial(calls, ticks / os.sysconf("SC_CLK_TCK"), peak_kib, delete_calls)
 
 
 def calls(workspace: Workspace) -> float:
@@ -58,9 +61,14 @@ def memory_ratio(workspace: Workspace) -> float:
     return trial(workspace, MANY).peak_kib / trial(workspace, FEW).peak_kib
 
 
+def delete_calls(workspace: Workspace) -> float:
+    return trial(workspace, MANY).delete_calls / MANY
+
+
 GROWTH = f"at {MANY:,} nodes, over that at {FEW}"
 BENCHMARKS = [
     Benchmark("cloud-calls", f"Asking for {MANY:,} machines", "calls", calls, None, limit=20, repeats=1),
     Benchmark("steward-time", f"The steward's CPU time {GROWTH}", "x", time_ratio, None, limit=12, repeats=1),
     Benchmark("steward-memory", f"The steward's peak memory {GROWTH}", "x", memory_ratio, None, limit=12, repeats=1),
+    Benchmark("cloud-delete", f"Deleting one of {MANY:,}", "calls", delete_calls, None, limit=2.5, repeats=1),
 ]

@@ -8,7 +8,7 @@ import yaml
 from cloud import open_cloud
 from cloud.audits import await_instances, check_no_secret_was_sent, director_stopped, leaving_nothing
 from harness.waiting import wait_for, wait_until_equal
-from test_blueprint_clusters import ACCELERATED, H4D_FLAGS
+from test_blueprint_clusters import ACCELERATED, H4D, H4D_FLAGS
 
 pytestmark = pytest.mark.long
 
@@ -27,36 +27,47 @@ def cloud(check_call):
         yield cloud
 
 
+def with_dynamic_nodes(workspace):
+    """A copy of the H4D blueprint, which has none, with two that go soon after their job."""
+    blueprint = yaml.safe_load(H4D.read_text())
+    settings = {module["id"]: module.get("settings") for module in blueprint["deployment_groups"][0]["modules"]}
+    settings["h4d_nodeset"]["node_count_dynamic_max"] = 2
+    settings["h4d_partition"]["suspend_time"] = 2
+    return workspace.write("h4d-dynamic.yaml", yaml.safe_dump(blueprint, sort_keys=False))
+
+
 @pytest.mark.parametrize("model", H4D_FORMS)
-def test_h4d_runs_jobs_grows_heals_and_shrinks(model, cloud):
-    def deploy(size):
-        variables = f"{H4D_FORMS[model]},h4d_cluster_size={size}"
-        workspace.hostler("deploy", *H4D_FLAGS, "--provider", "gce", "--auto-approve", "-w", "--vars", variables)
+def test_h4d_runs_jobs_and_heals_and_scales_without_the_director(model, cloud):
+    def deploy(blueprint, size):
+        flags = [*H4D_FLAGS[:-1], "--provider", "gce", "--vars", f"{H4D_FORMS[model]},h4d_cluster_size={size}"]
+        workspace.hostler("deploy", blueprint, *flags, "--auto-approve", "-w")
         return await_instances(cloud, workspace.cluster("h4ddemo"), "h4dnodeset", size)
 
     cloud.add_reservation("r1", "h4d-highmem-192-lssd", 3, deploymentType="DENSE")
     with leaving_nothing(cloud), cloud.workspace() as workspace:
-        first, second = deploy(2)
+        first, second = deploy(H4D, 2)
         cluster = workspace.cluster("h4ddemo")
 
         assert cluster.output("sinfo -h -o '%P %D %c %t'") == "h4d* 2 192 idle"
-        plan = cloud.life(cloud.instances()[first]).plan
-        assert plan.model == model
-        assert [interface["nicType"] for interface in plan.properties["networkInterfaces"]] == ["GVNIC", "IRDMA"]
-        names = deploy(3)
-        assert sorted(cluster.slurm.submit("srun hostname", "-N3").finish()) == names
+        assert sorted(cluster.slurm.submit("srun hostname", "-N2").finish()) == [first, second]
         check_no_secret_was_sent(cloud, cluster.machine("controller"), first)
+        assert deploy(with_dynamic_nodes(workspace), 1) == [first]
 
-        # The blueprint has no dynamic nodes, so what the steward does alone is to replace a lost one.
         with director_stopped(cloud, cluster) as run:
-            lost = cloud.instances()[second]
+            start, lost = cloud.now(), cloud.instances()[first]
             take = {"SPOT": cloud.preempt, "FLEX_START": cloud.expire}.get(model)
-            take(second) if take else cloud.do("compute", "DELETE", lost.path)
+            take(first) if take else cloud.do("compute", "DELETE", lost.path)
             wait_for("its machine to go", lambda: lost.removed)
-            run("touch healed && sbatch -N3 -o healed --wrap 'srun hostname'")
-            wait_until_equal("the job's nodes", lambda: run("sort healed").split(), names)
+            names = cluster.machines("h4dnodeset", 3)
+            run("touch grown && sbatch -N3 -o grown --wrap 'srun hostname'")
+            wait_until_equal("the job's nodes", lambda: run("sort grown").split(), names)
 
-        assert deploy(1) == [first]
+            assert await_instances(cloud, cluster, "h4dnodeset", 1) == [first]
+            assert {instance.name for instance in cloud.made("instances", start)} == set(names)
+
+    plans = [cloud.life(instance).plan for instance in cloud.made("instances") if instance.name in names]
+    assert {plan.model for plan in plans} == {model}
+    assert all([one["nicType"] for one in plan.properties["networkInterfaces"]] == ["GVNIC", "IRDMA"] for plan in plans)
 
 
 @pytest.mark.parametrize("stem", RUNNABLE)
