@@ -22,13 +22,13 @@ class Provider:
     # The file of a cluster with so many compute nodes, and those nodes' names.
     spec: Callable
     nodes: list
-    # These two look behind hostler: the names of the machines that run its agent, and all that the provider holds.
+    # These two look behind hostler: the names of the machines that run it, and all that the provider holds.
     running: Callable
     holdings: Callable
 
 
-def runs_agent(machine):
-    return any(process.plays("agent") or process.plays("controller-agent") for process in machine.processes())
+def runs_hostler(machine):
+    return any(process.name == "hostler" for process in machine.processes())
 
 
 @contextmanager
@@ -38,7 +38,7 @@ def local(caller):
             return {f"lab-{name}" for name in workspace.cluster("lab").first_processes()}
 
         yield Provider(workspace, lambda count: cluster_spec(node_set(static=count)), ["lab-cpu-0", "lab-cpu-1"],
-                       running, workspace.cluster_folders)
+                       running, lambda: dict.fromkeys(workspace.cluster_folders(), "there"))
 
 
 @contextmanager
@@ -49,13 +49,13 @@ def hosts(caller):
 
         def holdings():
             # The homes are the users' own.
-            return {name: {what: how for what, how in machine.snapshot().items() if not what.startswith("/home")}
-                    for name, machine in machines.items()}
+            return {f"{name}:{what}": how for name, machine in machines.items()
+                    for what, how in machine.snapshot().items() if not what.startswith("/home/")}
 
         def spec(count):
             return hosts_file("lab", "admin@head", [f"admin@{name}" for name in nodes[:count]])
 
-        yield Provider(workspace, spec, nodes, lambda: {name for name in machines if runs_agent(machines[name])},
+        yield Provider(workspace, spec, nodes, lambda: {name for name in machines if runs_hostler(machines[name])},
                        holdings)
 
 
@@ -76,6 +76,11 @@ def provider(request, caller):
         yield provider
 
 
+def differences(provider):
+    now = provider.holdings()
+    return {key: now.get(key) for key in {*now, *provider.empty} if now.get(key) != provider.empty.get(key)}
+
+
 def set_up_times(cluster, nodes):
     return [cluster.output("stat -c %y /run/hostler/started", node) for node in nodes]
 
@@ -83,13 +88,13 @@ def set_up_times(cluster, nodes):
 def test_a_plan_makes_nothing(provider):
     provider.workspace.hostler("deploy", provider.workspace.cluster_file(provider.spec(2)), "--dry-run")
 
-    assert provider.holdings() == provider.empty
+    assert differences(provider) == {}
 
 
 def test_a_create_that_is_cut_off_is_finished_by_the_next_director(provider):
     workspace = provider.workspace
     workspace.hostler("deploy", workspace.cluster_file(provider.spec(2)), "--auto-approve", "--async")
-    wait_for("the provider to hold something", lambda: provider.holdings() != provider.empty)
+    wait_for("the provider to hold something", lambda: differences(provider))
     workspace.director().kill()
 
     cluster = workspace.cluster("lab")
@@ -130,4 +135,4 @@ def test_a_node_that_the_file_drops_goes_and_the_other_stays(provider):
 def test_delete_leaves_the_provider_as_it_was(provider):
     provider.workspace.cluster("lab").delete()
 
-    wait_until_equal("all that the provider holds", provider.holdings, provider.empty)
+    wait_until_equal("what differs", lambda: differences(provider), {})

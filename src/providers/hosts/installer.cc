@@ -15,11 +15,16 @@ struct Presence {
   std::optional<rpc::MachineSettings> settings;
 };
 
-Presence look(const RemoteShell& shell) {
-  const std::string script = fmt::format(R"sh(echo "$(sha256sum 2>/dev/null <{0} | cut -c-64)"
+std::string upload_prefix(const std::string& cluster_uid) { return fmt::format("/var/tmp/hostler-{}-", cluster_uid); }
+
+// It also removes the upload of a director that died before it could install it.
+Presence look(const RemoteShell& shell, const std::string& cluster_uid) {
+  const std::string script =
+      fmt::format(R"sh(rm -f {3}* 2>/dev/null
+echo "$(sha256sum 2>/dev/null <{0} | cut -c-64)"
 echo "$(ls {1} 2>/dev/null)"
 [ ! -f {2} ] || cat {2})sh",
-                                         layout::kProgram, layout::kCredentials, layout::kSettings);
+                  layout::kProgram, layout::kCredentials, layout::kSettings, upload_prefix(cluster_uid));
   const Strings lines = split(output_of(shell.run_as_root({script}), "looking for hostler"), '\n');
   Presence found{lines.at(0), !lines.at(1).empty()};
   if (const std::string json = join(Strings(lines.begin() + 2, lines.end()), "\n"); !trim(json).empty())
@@ -40,12 +45,13 @@ install -m 755 "$upload" "$folder/hostler" || exit
 [ "$(sha256sum <"$folder/hostler" | cut -c-64)" = "$hash" ] || { echo "the program did not arrive whole" >&2; exit 1; }
 "$folder/hostler" internal install)sh";
 
-std::string upload(const RemoteShell& shell, const fs::path& program) {
-  constexpr const char* kReceive = R"sh(file=$(mktemp -p /var/tmp hostler-XXXXXX) || exit
-cat >"$file" || { rm -f "$file"; exit 1; }
-echo "$file")sh";
+std::string upload(const RemoteShell& shell, const fs::path& program, const std::string& cluster_uid) {
+  const std::string receive = fmt::format(R"sh(file=$(mktemp {}XXXXXX) || exit
+cat >"$file" || {{ rm -f "$file"; exit 1; }}
+echo "$file")sh",
+                                          upload_prefix(cluster_uid));
   return std::string(
-      trim(output_of(shell.run({.script = kReceive, .timeout = 30min, .input_file = program}), "copying hostler")));
+      trim(output_of(shell.run({.script = receive, .timeout = 30min, .input_file = program}), "copying hostler")));
 }
 
 }  // namespace
@@ -59,7 +65,7 @@ std::string Installer::hash_of(const fs::path& program) {
 
 bool Installer::install(const resolved::Host& host, const rpc::MachineSettings& settings) {
   const RemoteShell shell = access_.reach(host.destination());
-  Presence found = look(shell);
+  Presence found = look(shell, cluster_uid_);
   if (found.settings && found.settings->cluster_uid() != cluster_uid_) {
     run_uninstall(shell);
     found = {};
@@ -70,7 +76,8 @@ bool Installer::install(const resolved::Host& host, const rpc::MachineSettings& 
   const std::string script =
       found.program_hash == hash
           ? fmt::format("exec {} internal install", layout::kProgram)
-          : fmt::format("upload={}\nhash={}\n{}", shell_quote(upload(shell, *program)), hash, kInstallUpload);
+          : fmt::format("upload={}\nhash={}\n{}", shell_quote(upload(shell, *program, cluster_uid_)), hash,
+                        kInstallUpload);
   output_of(shell.run_as_root({script, to_json(settings), 45min}), "installing");
   // Credentials say where the steward is.
   return found.has_credentials && found.settings && found.settings->steward_address() == settings.steward_address();
@@ -84,7 +91,7 @@ void Installer::store_credentials(const resolved::Host& host, const std::string&
 
 void Installer::uninstall(const resolved::Host& host) const {
   const RemoteShell shell = access_.reach(host.destination());
-  if (const Presence found = look(shell); found.settings && found.settings->cluster_uid() == cluster_uid_)
+  if (const Presence found = look(shell, cluster_uid_); found.settings && found.settings->cluster_uid() == cluster_uid_)
     run_uninstall(shell);
   shell.close();
 }
