@@ -46,6 +46,17 @@ def test_a_rebuild_waits_and_so_does_the_storage_that_goes_with_it(cluster):
     assert cluster.succeeds("id bob") and data_folders(cluster)
 
 
+def test_it_still_waits_after_a_reboot(cluster):
+    cluster.reboot()
+    wait_for("the cluster", cluster.describe, lambda view: view["state"] == "READY")
+    assert "an update waits for the maintenance window" in cluster.describe()["stateMessage"]
+    assert edition(cluster) == "first" and data_folders(cluster)
+
+
+def test_an_update_by_flags_does_not_queue_behind_it(cluster):
+    assert "runs as it did" in cluster.workspace.hostler("update", "lab", "--description", "new", "-q").stdout
+
+
 def test_the_same_file_goes_ahead_with_ignore_windows(cluster):
     output = cluster.workspace.deploy(spec("second"), "--delete-data", "--ignore-windows").deploy_output
     assert "takes its place" in output and "rebuilt (new start-up script)" in output

@@ -7,7 +7,7 @@ namespace hostler::steward {
 namespace {
 
 // slurmctld takes a new tree only by a restart, so moves are gathered.
-constexpr int kQuietSeconds = 4;
+constexpr int kQuietSeconds = 5;
 constexpr int kSecondsBetweenRestarts = 60;
 constexpr int kLongestDelaySeconds = 600;
 
@@ -71,7 +71,7 @@ void PlaceKeeper::take_in(const MachineSlot& slot, const rpc::Machine& machine) 
     // A machine that reboots may be without a place for a while.
     if (machine.has_place()) *keeper_.change(slot.name).mutable_place() = machine.place();
     if (!machine.running()) keeper_.change(slot.name).clear_place();
-    if (machine.has_place() && has_moved(slot)) last_move_ = unix_seconds();
+    if (machine.has_place() && has_moved(slot)) last_unrest_ = unix_seconds();
   }
   note_maintenance(slot.name, machine);
 }
@@ -100,9 +100,9 @@ bool PlaceKeeper::has_moved(const MachineSlot& slot) {
 
 // A restart would end the controller's prolog of a job that waits for its nodes, and slow a requeued job.
 bool PlaceKeeper::would_disturb(const slurm::NodeStates& nodes) {
-  return keeper_.jobs().follows_any() || std::ranges::any_of(nodes, [this](const auto& entry) {
-           return keeper_.busy(entry.first) || (entry.second.is("POWERING_UP") && entry.second.has_jobs());
-         });
+  return keeper_.jobs().follows_any() ||
+         std::ranges::any_of(nodes, [this](const auto& entry) { return keeper_.busy(entry.first); }) ||
+         std::ranges::count(keeper_.jobs().queue(), "CONFIGURING", &slurm::QueuedJob::state) > 0;
 }
 
 void PlaceKeeper::tell_slurm(const slurm::NodeStates& nodes) {
@@ -114,8 +114,8 @@ void PlaceKeeper::tell_slurm(const slurm::NodeStates& nodes) {
     return;
   }
   if (stale_since_ == 0) stale_since_ = now;
-  const bool suits =
-      now >= last_move_ + kQuietSeconds && now >= last_told_ + kSecondsBetweenRestarts && !would_disturb(nodes);
+  if (would_disturb(nodes)) last_unrest_ = now;
+  const bool suits = now >= last_unrest_ + kQuietSeconds && now >= last_told_ + kSecondsBetweenRestarts;
   if (!suits && now < stale_since_ + kLongestDelaySeconds) return;
   slurm::Places places = told_;
   add_known_places(places);

@@ -37,7 +37,8 @@ class PlaceKeeper {
   // A node that has lost its machine keeps its leaf, which saves a restart.
   slurm::Places told_;
   int64_t last_told_ = 0;
-  int64_t last_move_ = 0;
+  // When a machine last moved, or a restart would have disturbed.
+  int64_t last_unrest_ = 0;
   // 0 while Slurm has every machine in its place.
   int64_t stale_since_ = 0;
 };
