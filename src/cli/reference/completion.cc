@@ -147,7 +147,7 @@ std::string completions(const CommandEntry& program, const Strings& words) {
   if (at.flag != nullptr) return value_lines(*at.flag, typed);
   if (typed.starts_with('-')) return flag_lines(*at.command, typed);
   if (at.positionals >= std::max<size_t>(1, at.command->positionals.size())) return "";
-  const std::string named = at.positionals == 0 && !at.acted ? lines_of(words_after(*at.command), typed) : "";
+  std::string named = at.positionals == 0 && !at.acted ? lines_of(words_after(*at.command), typed) : "";
   if (at.command->positionals.empty()) return named;
   const FlagEntry& positional = at.command->positionals[at.positionals];
   if (positional.names.front() == "KIND") return lines_of(listed_words(*at.command, "  "), typed);
