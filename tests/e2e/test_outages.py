@@ -29,7 +29,7 @@ def test_a_minute_without_the_steward_or_an_agent_requeues_nothing(lab, caller):
         other = Faults(workspace.deploy(cluster_spec(node_set(static=2))))
         jobs = {lab: lab.start_job(2), other: other.start_job(2)}
         machines = {one: one.cluster.first_processes() for one in jobs}
-        with find(other, "controller", "steward")[0].frozen(), find(lab, "cpu-1", "agent")[0].frozen():
+        with find(other, "controller", "steward")[0].stopped(), find(lab, "cpu-1", "agent")[0].stopped():
             end = time.monotonic() + OUTAGE_SECONDS
             assert lab.cluster.output("srun -w lab-cpu-1 hostname") == "lab-cpu-1"
             # The length of the outage is what is tested.

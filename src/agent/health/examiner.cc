@@ -31,7 +31,8 @@ void merge(const rpc::HealthReport& part, rpc::HealthReport& whole) {
     const auto same = std::ranges::find(*whole.mutable_results(), result.name(), &rpc::CheckResult::name);
     if (same == whole.mutable_results()->end()) {
       *whole.add_results() = result;
-    } else if (same->outcome() == rpc::CheckResult::PASSED) {
+    } else if (same->outcome() == rpc::CheckResult::PASSED ||
+               (same->outcome() == rpc::CheckResult::NOT_RUN && result.outcome() == rpc::CheckResult::FAILED)) {
       *same = result;
     }
   }

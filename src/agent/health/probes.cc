@@ -54,6 +54,8 @@ rpc::HealthReport probe_rdma(const rpc::HealthOrders& orders, const ProbeSite& s
 rpc::HealthReport probe_mount(const std::string& path) {
   struct statvfs ignored{};
   if (statvfs(path.c_str(), &ignored) == 0 || errno == EACCES) return verdict(checks::kMounts, "");
+  // An update has added it, and the machine is waiting to be rebuilt.
+  if (errno == ENOENT) return not_run(checks::kMounts, path + " is not on this machine yet");
   return verdict(checks::kMounts, fmt::format("{}: {}", path, std::generic_category().message(errno)));
 }
 

@@ -59,8 +59,11 @@ TEST_F(Probes, MissOnlyALinkThatWasUp) {
 TEST_F(Probes, NameTheMountThatFails) {
   orders.add_shared_mounts(folder.path());
   EXPECT_EQ(finding("mounts"), "PASSED");
-  orders.add_shared_mounts(folder.path() / "gone");
-  EXPECT_THAT(finding("mounts"), HasSubstr("/gone: No such file"));
+  orders.add_shared_mounts(folder.path() / "new");
+  EXPECT_THAT(finding("mounts"), testing::StartsWith("NOT_RUN"));
+  fs::create_symlink("loop", folder.path() / "loop");
+  orders.add_shared_mounts(folder.path() / "loop");
+  EXPECT_THAT(finding("mounts"), testing::MatchesRegex("FAILED: .*/loop: Too many levels.*"));
 }
 
 TEST_F(Probes, DoNotPassWhatTheDriverDoesNotTell) {
