@@ -12,8 +12,8 @@ CHECKS = {"interval": "2s", "scripts": [{"name": "well", "script": "test ! -e /r
 
 
 @pytest.fixture(scope="module")
-def cloud(check_call):
-    with open_cloud(check_call) as cloud:
+def cloud():
+    with open_cloud() as cloud:
         cloud.add_reservation("rack", "n2-standard-2", 3)
         yield cloud
 
