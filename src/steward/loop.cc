@@ -316,6 +316,8 @@ bool Loop::pass() {
   const bool soon = gather_node_steps(seen);
   mender_.commit();
   keeper_.commit();
+  if (const auto report = current_report(book().slots().front()); report && seen.slurm)
+    roll_call_.advance(*report, *seen.slurm);
   keeper_.jobs().advance();
   assign_orders();
 

@@ -8,6 +8,7 @@
 
 #include "steward/accounting/accountant.h"
 #include "steward/health/mender.h"
+#include "steward/health/roll_call.h"
 #include "steward/host_keeper.h"
 #include "steward/node_keeper.h"
 #include "steward/places/place_keeper.h"
@@ -73,6 +74,7 @@ class Loop {
   NodeKeeper keeper_;
   HostKeeper hosts_{keeper_, hub_, doorbell_};
   Mender mender_{state_, keeper_};
+  RollCall roll_call_{state_, keeper_};
   PlaceKeeper places_{keeper_, fleet_};
   Rollout rollout_;
   Accountant accountant_{state_, doorbell_};

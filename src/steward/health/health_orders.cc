@@ -67,6 +67,11 @@ std::string health_version(const MachineSlot& slot, const rpc::MachineRecord& re
 
 void add_health(const resolved::Cluster& cluster, const MachineSlot& slot, const rpc::MachineRecord& record,
                 rpc::Orders& orders) {
+  for (rpc::Daemon& daemon : *orders.mutable_daemons()) {
+    if (daemon.name() == "slurmd" && record.restarts() > 0) {
+      daemon.set_revision(fmt::format("{}.{}", daemon.revision(), record.restarts()));
+    }
+  }
   if (!slot.group->has_health()) return;
   rpc::HealthOrders& health = *orders.mutable_health();
   *health.mutable_settings() = health_of(slot);
@@ -93,11 +98,6 @@ void add_health(const resolved::Cluster& cluster, const MachineSlot& slot, const
   for (model::HealthScript& script : *health.mutable_settings()->mutable_scripts()) {
     add_file(orders, fmt::format("{}/{}", kScriptFolder, script.name()), script.script(), 0700);
     script.set_script(fingerprint(script.script()));
-  }
-  for (rpc::Daemon& daemon : *orders.mutable_daemons()) {
-    if (daemon.name() == "slurmd" && record.restarts() > 0) {
-      daemon.set_revision(fmt::format("{}.{}", daemon.revision(), record.restarts()));
-    }
   }
   orders.set_end_boot(boot_to_end(slot, record));
 }
