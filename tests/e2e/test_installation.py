@@ -3,9 +3,11 @@
 import json
 
 import pytest
+from harness.api import Api
 from harness.hosts import changes, hosts_file
 from harness.machines import Machine, Site
 from harness.paths import PROGRAM
+from harness.prometheus import Scrape
 from harness.waiting import wait_for, wait_until_equal
 from harness.workspace import Workspace
 
@@ -77,6 +79,8 @@ def test_one_machine_with_its_own_database_and_a_late_file_server(site):
     with Workspace(site.account, network=site) as workspace:
         cluster = workspace.deploy(spec)
         assert cluster.output("srun ssh -o BatchMode=yes solo id -un", user="ada") == "ada"
+        assert workspace.query("jobs", "solo")["jobs"][0]["user"] == "ada"
+        wait_for("metrics through SSH", lambda: Scrape(Api.on_socket(workspace)).total("cpus", node_set="all"))
         assert "slurm" not in machine.output("mariadb -e 'SHOW DATABASES'")
 
         server = site.folder / "rig/servers/10.77.5.5"

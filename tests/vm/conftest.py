@@ -1,4 +1,4 @@
-"""The hosts provider on virtual machines. HOSTLER_PROGRAM names another build to test."""
+"""The hosts provider and the .deb on virtual machines. HOSTLER_PROGRAM names another build to test."""
 
 import os
 

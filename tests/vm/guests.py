@@ -14,11 +14,12 @@ from harness.sites import execute
 from harness.waiting import PATIENCE, wait_for
 
 NETWORK = "10.9.0.0/24"
+FOR_THE_PACKAGE = "runc uidmap slirp4netns python3 libpmix-dev"
 RECIPE = [
     "--release", "bookworm", "--bare",
     "--package", "linux-image-cloud-amd64,systemd-sysv,udev,kmod",
     "--run", (Path(__file__).parent / "prepare-guest.sh").read_text(),
-    *images.offering(f"{images.OFFERED} dbus nfs-kernel-server nfs-common"),
+    *images.offering(f"{images.OFFERED} dbus nfs-kernel-server nfs-common {FOR_THE_PACKAGE}"),
 ]
 # With addresses that are not random, QEMU translates each program once and not at each start.
 KERNEL_OPTIONS = "root=/dev/vda rw console=ttyS0 quiet mitigations=off norandmaps systemd.default_timeout_start_sec=600"
