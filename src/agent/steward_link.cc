@@ -67,12 +67,13 @@ bool StewardLink::connect() {
   const std::string text = read_file(layout::kCredentials);
   const auto credentials = from_json<rpc::AgentCredentials>(text);
   const std::string address = numeric_address(credentials.steward_address());
-  if (connection_ && connection_->origin == address + text) return false;
+  const bool is_another = !connection_ || connection_->origin != address + text;
+  // Calls on a channel that has failed return at once, and gRPC then advances its handshake only every five seconds.
   auto connection = std::make_unique<Connection>(address + text, credentials, address);
   const std::scoped_lock lock(mutex_);
   connection_ = std::move(connection);
-  delivered_ = false;
-  return true;
+  if (is_another) delivered_ = false;
+  return is_another;
 }
 
 void StewardLink::receive(std::string& known_version) {
