@@ -144,3 +144,18 @@ def test_jobs_wait_out_a_stockout(cluster, faults):
     assert sorted(queued.finish()) == cluster.machines("pool", 2)
     await_full_size(cluster)
     assert faults.hostler("fault", "clear", "lab").stdout == "There was nothing to clear.\n"
+
+
+def test_slurm_learns_that_a_node_has_left_its_sub_block(cluster, faults):
+    job = cluster.slurm.start_waiting_job("-w", "lab-cpu-0")
+    for spare in ["b1-s2-h3", "b1-s2-h4", "b1-s1-h3"]:
+        faults.hostler("nodes report-faulty", "cpu-2")
+        wait_until_equal("its host", lambda: cluster.nodes()["cpu-2"].get("place", {}).get("host"), spare)
+        cluster.slurm.await_node_state("cpu-2", "idle")
+
+    wait_for("the new tree", lambda: "lab-cpu-[0,2]" in cluster.output("scontrol show topology b1_s1", status=None))
+    job.release()
+    job.finish()
+    assert job.queued("RestartCnt") == "0"
+    await_full_size(cluster)
+    assert sorted(cluster.output("srun -N2 hostname").split()) == ["lab-cpu-0", "lab-cpu-2"]
