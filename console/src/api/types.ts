@@ -132,6 +132,8 @@ export interface Job {
   startTime?: string;
   endTime?: string;
   rawId?: string;
+  /** Of an array, that this row stands for. */
+  tasks?: number;
   timeLimitSeconds?: number;
   exitCode?: string;
 }

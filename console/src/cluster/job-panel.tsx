@@ -1,7 +1,7 @@
 import { request } from "../api/client";
 import type { Cluster, Job } from "../api/types";
 import { clusterPage, clusterRoute } from "../lib/address";
-import { duration, joined, moment, plural } from "../lib/format";
+import { count, duration, joined, moment, plural } from "../lib/format";
 import { useNow } from "../lib/hooks";
 import { usePlace } from "../lib/router";
 import { Confirm } from "../ui/dialog";
@@ -43,7 +43,7 @@ export function CancelDialog({ cluster, job, onClose }: { cluster: Cluster; job:
 export function JobPanel(props: { cluster: Cluster; id: string; job?: Job; onCancel?: (job: Job) => void }) {
   const { cluster, id, job, onCancel } = props;
   return (
-    <Panel title={`Job ${id}`} back={clusterPage(cluster, ["jobs"], usePlace().query)}>
+    <Panel title={`Job ${job?.id ?? id}`} back={clusterPage(cluster, ["jobs"], usePlace().query)}>
       {job && (
         <div class="row">
           <span class="spreads">
@@ -61,6 +61,7 @@ export function JobPanel(props: { cluster: Cluster; id: string; job?: Job; onCan
         <Facts
           facts={{
             Name: job.name,
+            Tasks: job.tasks && job.tasks > 1 && count(job.tasks),
             User: job.user,
             Account: job.account,
             Partition: job.partition,

@@ -28,6 +28,8 @@ const PERIODS = [
 ] as const;
 
 const byId = (job: Job) => job.id;
+/** The id of an array's waiting tasks changes as they start. */
+const lasting = (id: string) => id.replace(/\[.*/, "[");
 const whereOrWhy = (job: Job) => (job.phase === "WAITING" ? job.reason : job.nodes) ?? "";
 
 function text(id: "name" | "user" | "account" | "partition", title: string, rank: number): Column<Job> {
@@ -143,7 +145,10 @@ function JobList(props: { cluster: Cluster; table: JobTable; item?: string; onCa
         <Segments
           label="Jobs to show"
           {...viewChoice}
-          options={VIEWS.map((each) => ({ ...each, count: found.filter(each.has).length }))}
+          options={VIEWS.map((each) => ({
+            ...each,
+            count: found.filter(each.has).reduce((sum, { tasks = 1 }) => sum + tasks, 0),
+          }))}
         />
         <select
           aria-label="Past jobs of the"
@@ -199,7 +204,7 @@ export function Jobs({ cluster, item }: { cluster: Cluster; item?: string }) {
               key={item}
               cluster={cluster}
               id={item}
-              job={table.jobs?.find(({ id }) => id === item)}
+              job={table.jobs?.find(({ id }) => lasting(id) === lasting(item))}
               onCancel={onCancel}
             />
           )}

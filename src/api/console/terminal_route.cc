@@ -13,9 +13,7 @@ namespace {
 
 constexpr const char* kProtocol = "hostler.terminal";
 
-Terminal::Login prepare_login(Call& call) {
-  const director::RecordPtr record = call.cluster();
-  call.require_may_use(*record);
+Terminal::Login prepare_login(Call& call, const director::RecordPtr& record) {
   const std::string key = trusted_director_key(call.backend.home, record->cluster.resolved());
   Terminal::Login login{.access = call.backend.inspector.ssh_access(*record, printable(call.text("node")))};
   if (!call.caller.id().empty()) {
@@ -34,11 +32,13 @@ std::optional<bool> control(const Terminal& terminal, std::string_view text) {
 }
 
 HttpResponse open_terminal(Call& call) {
+  const director::RecordPtr record = call.cluster();
+  call.require_may_use(*record);
   if (std::ranges::count(websocket_protocols(call.request), kProtocol) == 0)
     throw Error(ErrorKind::kInvalid, fmt::format("this route is a WebSocket with the subprotocol {}", kProtocol));
   const int columns = call.number("cols", 80, 1, kLargestTerminalSide);
   const int rows = call.number("rows", 24, 1, kLargestTerminalSide);
-  Terminal::Login login = prepare_login(call);
+  Terminal::Login login = prepare_login(call, record);
   call.audit.set_detail(login.access.node());
   const auto terminal = std::make_shared<Terminal>(call.backend.home, std::move(login), columns, rows);
   const WebSocketEnd end{.device = terminal->device(),
