@@ -147,12 +147,24 @@ test("an edit keeps what the form does not show, and the scripts stay skipped", 
   expect(await spec()).toEqual({ ...before, description: "Edited" });
 });
 
-test("storage goes only with consent", async () => {
+test("storage goes only with consent, and never by a plan that has gone stale", async () => {
   await page.goto("clusters/lab/edit/storage");
   await button(page, "Remove Storage data").click();
   await openStep(page, "Review");
   await sees(page.getByRole("group", { name: "Changes" }), /Remove\s+storage/);
   expect(await button(page, "Apply changes").isDisabled()).toBe(true);
   await page.getByRole("checkbox", { name: "Delete the storage" }).check();
-  expect(await button(page, "Apply changes").isDisabled()).toBe(false);
+
+  const other = await page.context().newPage();
+  await other.goto("clusters/lab/edit");
+  await field(other, "Dynamic nodes").fill("2");
+  await openStep(other, "Review");
+  await button(other, "Apply changes").click();
+  await sees(other.getByRole("heading", { level: 1 }), "lab is up to date");
+  await button(page, "Apply changes").click();
+
+  await sees(page.getByRole("alert"), "changed since");
+  await sees(page.getByRole("main"), "after this edit began");
+  await sees(page.getByRole("group", { name: "Changes" }), "lab-gpu-2");
+  expect(await hostler("describe", "lab", "--format", "json")).toContain("lab-data");
 });

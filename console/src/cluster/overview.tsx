@@ -62,7 +62,7 @@ function Figures({ cluster }: { cluster: Cluster }) {
       href={clusterPage(cluster, ["topology"], { colour: "use" })}
     >
       {of ? <Meter share={share(used, of)} /> : null}
-      {of ? `${count(used)} of ${count(of)}` : "None is up"}
+      {of ? `${count(used)} of ${count(of)}` : "There are none in service"}
     </Figure>
   );
   return (

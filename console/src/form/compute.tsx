@@ -16,7 +16,7 @@ import {
   reservedAt,
   USES,
 } from "./edits";
-import { Add, Group, Lines, More, Name, Select, Text } from "./fields";
+import { Add, Group, Lines, More, Name, Script, Select, Text } from "./fields";
 
 const PURCHASES = {
   newOnDemandInstances: "On demand",
@@ -178,6 +178,13 @@ export function Compute() {
         ) : (
           <MachineType path={["controller", "machineType"]} usual="n2-standard-4" />
         )}
+        <More title="Start-up script">
+          <Script
+            label="Start-up script"
+            path={["controller", "startupScript"]}
+            hint="Runs as root before Slurm starts."
+          />
+        </More>
       </Group>
     </>
   );

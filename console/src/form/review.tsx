@@ -21,6 +21,7 @@ const CHOICES = {
   deleteData: { flag: "--delete-data", label: "Delete the storage that goes, with all its data" },
 };
 type Choice = keyof typeof CHOICES;
+const CONFLICT = 409;
 const ALL_CHOICES = Object.keys(CHOICES) as Choice[];
 
 interface Props {
@@ -111,7 +112,13 @@ function Approval({ work, draft, cluster, stepPage, onDeployed }: Omit<Props, "c
           {CHOICES[choice].label}
         </Check>
       ))}
-      <Failure error={action.error} />
+      <Failure
+        error={
+          action.error?.code === CONFLICT
+            ? { message: action.error.message, hint: "The plan above is new." }
+            : action.error
+        }
+      />
       <div class="row">
         <button
           type="button"

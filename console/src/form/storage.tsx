@@ -156,7 +156,13 @@ export function Storage() {
               options ? (
                 <Select key={label} label={label} path={[...config, kind, ...path]} options={options} />
               ) : (
-                <Text key={label} label={label} path={[...config, kind, ...path]} placeholder={placeholder} />
+                <Text
+                  key={label}
+                  label={label}
+                  path={[...config, kind, ...path]}
+                  placeholder={placeholder}
+                  wide={label === "Instance"}
+                />
               ),
             )}
             <Mounts id={id} />
