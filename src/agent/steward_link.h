@@ -24,7 +24,7 @@ class StewardLink {
  private:
   struct Connection;
 
-  // Returns whether the connection is a new one.
+  // Returns whether it leads to another steward, or has other credentials, than the last.
   bool connect();
   void receive(std::string& known_version);
   bool send_report();

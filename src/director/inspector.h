@@ -30,7 +30,8 @@ class Inspector {
   void require_certificates(const Record& record);
   Fd connect_ssh(const Record& record, const std::string& node);
 
-  // The steward of a cluster that is ready. Throws kWrongState if it is of an edition before the one that brought `what`.
+  // The steward of a cluster that is ready. Throws kWrongState if it is of an edition before the one that brought
+  // `what`.
   StewardClient steward_for(const Record& record, int edition, std::string_view what);
 
   api::FindingList check_machine() const;

@@ -32,7 +32,8 @@ class Fleet {
   virtual std::vector<rpc::Machine> list_machines() = 0;
   // The last lines that the machine's agent printed, for when it cannot be asked.
   virtual std::string read_console(const std::string& name) = 0;
-  // It keeps its disk and its credentials. Returns once the old boot has ended. Throws kInvalid where it cannot be done.
+  // It keeps its disk and its credentials. Returns once the old boot has ended. Throws kInvalid where it cannot be
+  // done.
   virtual void reboot_machine(const std::string& name);
   // Tells the provider that the machine's physical host is bad. `behavior` is one of Compute Engine's words.
   virtual void report_faulty(const std::string& name, const std::string& behavior, const std::string& description);

@@ -11,7 +11,7 @@ namespace {
 
 constexpr const char* kColumns =
     "JobID:|,State:|,Partition:|,NodeList:|,ReqNodes:|,NumNodes:|,Requeue:|,BatchFlag:|,EndTime:|,TimeLimit:|,Reason:|,"
-    "OverSubscribe:|";
+    "OverSubscribe:|,RestartCnt:|";
 
 Strings nodes_in(const std::string& hostlist) {
   try {
@@ -54,7 +54,8 @@ Queue parse_queue(std::string_view output) {
                      .end_time = parse_int(field[8]).value_or(0),
                      .time_limit_seconds = parse_time_limit(field[9]),
                      .reason = std::string(trim(field[10])),
-                     .half_requeued = exclusive && field[1] == "PENDING" && !field[3].empty()});
+                     .half_requeued = exclusive && field[1] == "PENDING" && !field[3].empty(),
+                     .requeued = field.size() > kFields + 1 && parse_int(field[kFields + 1]).value_or(0) > 0});
   }
   return queue;
 }

@@ -27,6 +27,7 @@ struct QueuedJob {
   // An exclusive job that waits again, and whose last node went down before it could report the job's end. Slurm 22.05
   // does not reset such a job, and finds no node without GPUs fit for it until slurmctld has read its state anew.
   bool half_requeued = false;
+  bool requeued = false;
 
   bool holds_nodes() const;
 };

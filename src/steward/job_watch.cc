@@ -122,12 +122,7 @@ Strings JobWatch::jobs_on(const std::string& node) {
   return jobs;
 }
 
-void JobWatch::follow(const std::string& job) { follow_briefly(job, kLongestFollow); }
-
-void JobWatch::follow_briefly(const std::string& job, int seconds) {
-  int64_t& until = followed_[job].until;
-  until = std::max(until, unix_seconds() + seconds);
-}
+void JobWatch::follow(const std::string& job) { followed_.try_emplace(job, Followed{.since = unix_seconds()}); }
 
 void JobWatch::follow_jobs_on(const std::set<std::string>& nodes) {
   for (const slurm::QueuedJob* job : jobs_hit(queue(), nodes, unix_seconds())) {
@@ -171,7 +166,7 @@ void JobWatch::advance() {
   }
   if (restart) try_command(slurm::restart_controller);
   queue_.reset();
-  std::erase_if(followed_, [now](const auto& entry) { return now > entry.second.until; });
+  std::erase_if(followed_, [now](const auto& entry) { return now > entry.second.since + kLongestFollow; });
   std::set<std::string> jobs;
   for (const auto& [id, followed] : followed_) jobs.insert(id);
   state_.set_marks(kSeries, jobs);

@@ -36,8 +36,6 @@ class JobWatch {
   Strings jobs_on(const std::string& node);
 
   void follow(const std::string& job);
-  // For one that may well run on.
-  void follow_briefly(const std::string& job, int seconds);
   // Call it before the nodes are set down.
   void follow_jobs_on(const std::set<std::string>& nodes);
   // Requeues the batch jobs of nodes that stay up.
@@ -47,7 +45,7 @@ class JobWatch {
 
  private:
   struct Followed {
-    int64_t until = 0;
+    int64_t since = 0;
     // When it was first seen waiting again.
     int64_t pending_since = 0;
     bool reread = false;

@@ -23,10 +23,18 @@ RollCall::RollCall(State& state, NodeKeeper& keeper)
 
 void RollCall::advance(const rpc::AgentReport& controller, const slurm::NodeStates& nodes) {
   const std::string crash = last_crash(controller);
-  if (crash.empty() || answered_.contains(crash)) return;
-  if (std::exchange(crash_, crash) != crash) due_ = unix_seconds() + kSlurmsPatience;
-  if (unix_seconds() < due_) return;
+  const bool is_open = !crash.empty() && !answered_.contains(crash);
+  const int64_t now = unix_seconds();
+  if (is_open && std::exchange(crash_, crash) != crash) due_ = now + kSlurmsPatience;
+  if (is_open && now >= due_) call(nodes);
+  if (now > due_ + kTimeToRegister) return;
+  // Slurm requeues each job of which it finds that it was wrong.
+  for (const slurm::QueuedJob& job : keeper_.jobs().queue()) {
+    if (job.requeued && job.reason == "BeginTime") keeper_.jobs().follow(job.id);
+  }
+}
 
+void RollCall::call(const slurm::NodeStates& nodes) {
   int64_t called = 0;
   for (const auto& [name, node] : nodes) {
     if (!node.has_jobs() || !keeper_.record(name).joined()) continue;
@@ -38,11 +46,9 @@ void RollCall::advance(const rpc::AgentReport& controller, const slurm::NodeStat
         make_event("steward", fmt::format("restarts slurmd on {}, to correct what slurmctld knew at its crash",
                                           counted(called, "busy node"))));
   }
-  for (const slurm::QueuedJob& job : keeper_.jobs().queue()) {
-    if (job.holds_nodes()) keeper_.jobs().follow_briefly(job.id, kTimeToRegister);
-  }
   keeper_.commit();
-  answered_ = {crash};
+  due_ = unix_seconds();
+  answered_ = {crash_};
   state_.set_marks(kSeries, answered_);
 }
 

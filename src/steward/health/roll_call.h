@@ -17,6 +17,8 @@ class RollCall {
   void advance(const rpc::AgentReport& controller, const slurm::NodeStates& nodes);
 
  private:
+  void call(const slurm::NodeStates& nodes);
+
   State& state_;
   NodeKeeper& keeper_;
   // The last crash that has been dealt with, and the one that waits.

@@ -1,6 +1,6 @@
 """Drills, and what a cluster says of them."""
 
-from .waiting import wait_for
+from .waiting import wait_for, wait_until_equal
 
 # Each run of the job leaves a line, once its tasks run on all of its nodes.
 REPEATABLE = (
@@ -53,4 +53,4 @@ class Faults:
 
     def await_full_size(self):
         self.cluster.await_healthy()
-        wait_for("Slurm to have every node idle", self.cluster.slurm.node_states, lambda all: {*all.values()} == {"idle"})
+        wait_until_equal("the nodes' states", lambda: set(self.cluster.slurm.node_states().values()), {"idle"})
