@@ -27,7 +27,7 @@ try {
   const results: Record<string, { items: number; frames: number[] }> = {};
   for (const [name, selector] of Object.entries(PAGES)) {
     await page.goto(`clusters/${process.argv[2] ?? ""}/${name}`);
-    await page.locator(`${selector} a`).first().waitFor();
+    await page.locator(`${selector} :is(a, path)`).first().waitFor();
     const counts = await page.locator(name === "topology" ? ".legend b" : ".count >> nth=0").allInnerTexts();
     results[name] = {
       items: counts.reduce((sum, text) => sum + Number(text.replaceAll(",", "")), 0),

@@ -19,7 +19,7 @@ export interface MapLayout {
 }
 
 // In pixels, as in styles/map.css. A cell's pitch includes its gap.
-const SMALL_CELL = { width: 24, height: 24 };
+export const SMALL_CELL = { width: 24, height: 24 };
 const NAMED_CELL = { width: 116, height: 52 };
 const RACK = { sides: 18, topAndBottom: 40, gap: 10 };
 const BLOCK_HEIGHT = 40;
@@ -57,7 +57,7 @@ export function layOut(nodes: Node[], width: number): MapLayout {
     top += BLOCK_HEIGHT;
     const all = groups.flatMap(([title, members]) =>
       chunks(members, columns * MOST_LINES).map((part, at) => ({
-        title: at ? `${title}, continued` : title,
+        title: at ? `from ${part[0]?.name ?? ""}` : title,
         nodes: part,
       })),
     );

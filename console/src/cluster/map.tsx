@@ -1,11 +1,10 @@
-import { useMemo, useRef } from "preact/hooks";
+import { useMemo, useRef, useState } from "preact/hooks";
 import type { Cluster, Node } from "../api/types";
-import { clusterPage } from "../lib/address";
-import { joined, moment, plural } from "../lib/format";
-import { useDrawnStretch, useWidth } from "../lib/hooks";
-import { usePlace } from "../lib/router";
+import { plural } from "../lib/format";
+import { useDrawnStretch, useInView, useWidth } from "../lib/hooks";
 import type { Colouring } from "./map-colours";
-import { type Band, layOut, type MapLayout } from "./map-layout";
+import { type Band, layOut } from "./map-layout";
+import { type Drawing, MapRack } from "./map-rack";
 
 interface Props {
   cluster: Cluster;
@@ -37,65 +36,38 @@ function moveBetweenCells(event: KeyboardEvent & { currentTarget: HTMLElement })
   next?.scrollIntoView({ block: "nearest" });
 }
 
-function MapBand({
-  band,
-  layout,
-  cluster,
-  colouring,
-  current,
-}: Omit<Props, "nodes"> & { band: Band; layout: MapLayout }) {
-  const { query } = usePlace();
-  const { name, project, location } = cluster;
+function MapBand({ band, drawing }: { band: Band; drawing: Drawing }) {
   // Scrolling draws the new bands alone.
   return useMemo(() => {
     const box = { top: `${band.top}px`, height: `${band.height}px` };
-    if ("block" in band) {
-      return (
-        <h2 style={box}>
-          {band.block ? `Block ${band.block}` : "Not placed"} <span class="muted">{plural(band.size, "node")}</span>
-        </h2>
-      );
-    }
-    const cell = (node: Node) => {
-      const shade = colouring.shade(node);
-      const label = joined(node.name, shade.label, node.place?.host, moment(node.maintenanceTime));
-      return (
-        <a
-          key={node.name}
-          class={`cell ${shade.class}`}
-          href={clusterPage({ name, project, location }, ["topology", node.name], query)}
-          title={label}
-          aria-label={layout.named ? undefined : label}
-          aria-current={node.name === current || undefined}
-          tabIndex={-1}
-        >
-          {layout.named && (
-            <>
-              <b>{node.name.replace(`${name}-`, "")}</b> <span>{shade.label}</span>
-            </>
-          )}
-        </a>
-      );
-    };
-    return (
+    return "block" in band ? (
+      <h2 style={box}>
+        {band.block ? `Block ${band.block}` : "Not placed"} <span class="muted">{plural(band.size, "node")}</span>
+      </h2>
+    ) : (
       <div class="band" style={box}>
         {band.racks.map((rack, at) => (
-          <div key={at} class="rack" style={{ width: `${layout.rackWidth}px` }}>
-            <p>{rack.title}</p>
-            <div>{rack.nodes.map(cell)}</div>
-          </div>
+          <MapRack key={at} rack={rack} {...drawing} />
         ))}
       </div>
     );
-  }, [band, layout, colouring, current, name, project, location, query]);
+  }, [band, drawing]);
 }
 
-export function NodeMap({ nodes, ...rest }: Props) {
+export function NodeMap({ nodes, cluster: { name, project, location }, colouring, current }: Props) {
   const scroller = useRef<HTMLDivElement>(null);
   const sheet = useRef<HTMLDivElement>(null);
   const width = useWidth(sheet);
   const [from, to] = useDrawnStretch(scroller);
+  const [linked, setLinked] = useState(false);
   const layout = useMemo(() => layOut(nodes, width), [nodes, width]);
+  const drawing = useMemo(
+    () => ({ cluster: { name, project, location }, layout, colouring, current, linked }),
+    [name, project, location, layout, colouring, current, linked],
+  );
+  const hasCurrent = (band: Band) =>
+    "racks" in band && band.racks.some((rack) => rack.nodes.some((node) => node.name === current));
+  useInView(scroller, current, () => layout.bands.find(hasCurrent), width);
   return (
     <div
       class={`map ${layout.named ? "named" : ""}`}
@@ -103,13 +75,18 @@ export function NodeMap({ nodes, ...rest }: Props) {
       tabIndex={0}
       role="group"
       aria-label="Topology map. The arrow keys move between nodes."
-      onKeyDown={moveBetweenCells}
+      onFocus={(event) => setLinked(event.currentTarget.matches(":focus-visible"))}
+      onKeyDown={(event) => {
+        setLinked(true);
+        moveBetweenCells(event);
+      }}
+      onWheel={() => setLinked(false)}
     >
       <div ref={sheet} style={{ height: `${layout.height}px` }}>
         {layout.bands
           .filter(({ top, height }) => width && top + height > from && top < to)
           .map((band) => (
-            <MapBand key={band.top} band={band} layout={layout} {...rest} />
+            <MapBand key={band.top} band={band} drawing={drawing} />
           ))}
       </div>
     </div>

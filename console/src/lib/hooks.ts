@@ -47,3 +47,21 @@ export function useNow(): number {
   }, []);
   return now;
 }
+
+/** When the chosen item changes, or `again` does, brings it to the middle of the view unless it is in view already. */
+export function useInView(
+  element: RefObject<HTMLElement | null>,
+  chosen: string | undefined,
+  locate: () => { top: number; height: number } | undefined,
+  again?: number,
+): void {
+  useLayoutEffect(() => {
+    const scroller = element.current;
+    const item = chosen === undefined ? undefined : locate();
+    if (!scroller || !item) return;
+    const { scrollTop, clientHeight } = scroller;
+    if (item.top + item.height > scrollTop && item.top < scrollTop + clientHeight) return;
+    scroller.scrollTop = item.top - (clientHeight - item.height) / 2;
+    // eslint-disable-next-line react-hooks/exhaustive-deps -- New data must not undo the reader's scrolling.
+  }, [chosen, again]);
+}

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useMemo, useRef } from "preact/hooks";
-import { useDrawnStretch, useWidth } from "../lib/hooks";
+import { useDrawnStretch, useInView, useWidth } from "../lib/hooks";
 import { setQuery, usePlace } from "../lib/router";
 import { sortedBy } from "../lib/rows";
 import { Icon } from "./icon";
@@ -76,11 +76,28 @@ function Heading<T>({ column, sort }: { column: Column<T>; sort?: string }) {
   );
 }
 
+function Row<T>({ row, index, columns, current }: { row: T; index: number; columns: Column<T>[]; current: boolean }) {
+  // Scrolling draws the new rows alone.
+  return useMemo(
+    () => (
+      <tr aria-rowindex={index + 2} aria-current={current || undefined}>
+        {columns.map((column) => (
+          <td key={column.id} class={column.numeric ? "number" : undefined}>
+            {column.cell(row)}
+          </td>
+        ))}
+      </tr>
+    ),
+    [row, index, columns, current],
+  );
+}
+
 /** Draws only the rows that are near the view. Its order is the `sort` of the address. */
 export function LongTable<T>({ label, rows, columns, rowKey, current, empty }: Props<T>) {
   const scroller = useRef<HTMLDivElement>(null);
   const [from, to] = useDrawnStretch(scroller);
-  const shown = fitting(columns, useWidth(scroller));
+  const width = useWidth(scroller);
+  const shown = useMemo(() => fitting(columns, width), [columns, width]);
   const { sort } = usePlace().query;
   const sortKey = columns.find(({ id }) => id === sort?.replace("-", ""))?.sortKey;
   const sorted = useMemo(
@@ -89,6 +106,10 @@ export function LongTable<T>({ label, rows, columns, rowKey, current, empty }: P
   );
   const end = Math.min(sorted.length, Math.ceil(to / ROW_HEIGHT));
   const first = Math.min(end, Math.floor(from / ROW_HEIGHT));
+  useInView(scroller, current, () => {
+    const index = sorted.findIndex((row) => rowKey(row) === current);
+    return index < 0 ? undefined : { top: (index + 1) * ROW_HEIGHT, height: ROW_HEIGHT };
+  });
 
   return (
     <div class="long-table" ref={scroller} tabIndex={0} role="group" aria-label={label}>
@@ -103,13 +124,7 @@ export function LongTable<T>({ label, rows, columns, rowKey, current, empty }: P
         <tbody onKeyDown={moveBetweenRows} onClick={openRow}>
           <tr aria-hidden="true" style={{ height: `${first * ROW_HEIGHT}px` }} />
           {sorted.slice(first, end).map((row, at) => (
-            <tr key={rowKey(row)} aria-rowindex={first + at + 2} aria-current={rowKey(row) === current || undefined}>
-              {shown.map((column) => (
-                <td key={column.id} class={column.numeric ? "number" : undefined}>
-                  {column.cell(row)}
-                </td>
-              ))}
-            </tr>
+            <Row key={rowKey(row)} row={row} index={first + at} columns={shown} current={rowKey(row) === current} />
           ))}
           <tr aria-hidden="true" style={{ height: `${(sorted.length - end) * ROW_HEIGHT}px` }} />
         </tbody>
