@@ -5,6 +5,7 @@
 
 #include <thread>
 
+#include "base/array_tasks.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "base/process.h"
@@ -64,21 +65,24 @@ void await_simulated_preemption(const fs::path& host_folder) {
 }
 
 void evict_jobs(const std::string& node, const std::function<void(const Strings& requeued)>& announce) {
+  Strings requeued;
   Strings batch;
   Strings others;
   try {
     const std::string jobs = run_checked({.argv = {"squeue", "--all", "-h", "--nodelist=" + node, "--states=R,CF,S",
-                                                   "-O", "JobID:|,Requeue:|,BatchFlag:|"},
+                                                   "-O", "JobID:|,Requeue:|,BatchFlag:|,JobArrayID:|"},
                                           .timeout = kCommandTime});
     for (const std::string& line : split_nonempty(jobs, '\n')) {
       const Strings field = split(line, '|');
-      if (field.size() < 3 || !parse_int(field[0])) continue;
-      (field[1] == "1" && field[2] != "0" ? batch : others).push_back(field[0]);
+      if (field.size() < 4 || !parse_int(field[0])) continue;
+      const bool may_requeue = field[1] == "1" && field[2] != "0";
+      if (may_requeue) requeued.push_back(field[0]);
+      (may_requeue ? batch : others).push_back(sole_job_name(field[0], field[3]));
     }
   } catch (const Error& error) {
     log("cannot list this node's jobs: {}", error.what());
   }
-  announce(batch);
+  announce(requeued);
   log("the machine is being preempted: requeueing {} and signalling {}", counted(std::ssize(batch), "job"),
       others.size());
   tell_slurm({"scontrol", "requeue"}, batch);

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/array_tasks.h"
 #include "base/error.h"
 #include "base/process.h"
 #include "spec/hostlist.h"
@@ -65,11 +66,11 @@ Queue read_queue() {
       {.argv = {"squeue", "--all", "-h", "--states=all", "-O", kColumns}, .env = {"SLURM_TIME_FORMAT=%s"}}));
 }
 
-void requeue_job(const std::string& id) { run_checked({.argv = {"scontrol", "requeue", id}}); }
+void requeue_job(const std::string& id) { run_checked({.argv = {"scontrol", "requeue", find_sole_job_name(id)}}); }
 
 void end_rest(const std::string& id) { run_checked({.argv = {"scontrol", "update", "JobId=" + id, "StartTime=now"}}); }
 
-void release_job(const std::string& id) { run_checked({.argv = {"scontrol", "release", id}}); }
+void release_job(const std::string& id) { run_checked({.argv = {"scontrol", "release", find_sole_job_name(id)}}); }
 
 void restart_controller() { run_checked({.argv = {"scontrol", "shutdown", "slurmctld"}}); }
 

@@ -3,7 +3,7 @@
 import pytest
 from harness.faults import Faults
 from harness.specs import cluster_spec, node_set
-from harness.waiting import wait_for
+from harness.waiting import wait_for, wait_until_equal
 from harness.workspace import Workspace
 
 pytestmark = pytest.mark.long
@@ -80,6 +80,26 @@ def test_a_fault_between_two_jobs_never_reaches_the_second(lab, node):
     assert f"turned away job {job.id} before it started" in lab.messages(node)
     assert "uncorrected ECC errors" in lab.why(job.id)
     assert "check gpu-ecc failed" in "\n".join(lab.messages(node))
+
+
+def test_a_fault_requeues_only_the_task_of_an_array_that_it_hits(lab):
+    # The last task has the array's own id.
+    task = (
+        "echo $SLURM_ARRAY_TASK_ID >>runs-of-array; "
+        "[ $SLURM_ARRAY_TASK_ID.${SLURM_RESTART_COUNT:-0} != 2.0 ] || sleep 600"
+    )
+    lab.cluster.slurm.submit(task, "-p", "watched", "-w", "lab-watched-0", "--array=1-2%1")
+    wait_until_equal("both tasks to have begun", lambda: runs_of_array(lab), ["1", "2"])
+
+    lab.cause("gpu-ecc", "watched-0")
+
+    wait_for("the second task's second run", lambda: runs_of_array(lab), lambda runs: runs.count("2") == 2)
+    wait_until_equal("the queue", lambda: lab.cluster.output("squeue -h"), "")
+    assert runs_of_array(lab) == ["1", "2", "2"]
+
+
+def runs_of_array(lab):
+    return lab.cluster.output("cat runs-of-array 2>/dev/null; true").split()
 
 
 def test_a_job_may_waive_the_check_and_srun_is_told_of_a_failure(lab):

@@ -10,6 +10,7 @@
 #include "agent/health/examiner.h"
 #include "agent/health/health_folder.h"
 #include "agent/logs.h"
+#include "base/array_tasks.h"
 #include "base/health_checks.h"
 #include "base/log.h"
 #include "base/process.h"
@@ -22,11 +23,12 @@ constexpr std::string_view kWaiver = "healthchecks_prolog=off";
 
 bool has_waiver(std::string_view text) { return text.find(kWaiver) != std::string_view::npos; }
 
-RunResult ask_slurm(Strings argv) {
-  Strings env;
-  if (const auto file = environment("SLURM_CONF")) env.push_back("SLURM_CONF=" + *file);
-  return run({.argv = std::move(argv), .env = std::move(env), .timeout = 30s});
+Strings slurm_environment() {
+  const auto file = environment("SLURM_CONF");
+  return file ? Strings{"SLURM_CONF=" + *file} : Strings();
 }
+
+RunResult ask_slurm(Strings argv) { return run({.argv = std::move(argv), .env = slurm_environment(), .timeout = 30s}); }
 
 // A prolog does not get the job's environment, so --export is looked for where the user wrote it. The search ends once
 // it is `needless`.
@@ -80,15 +82,16 @@ bool turn_away(const std::string& job, const std::string& node, const std::strin
   const std::string reason = "Reason=\"hostler: " + replace_all(cause, "\"", "'") + "\"";
   const RunResult drained = ask_slurm({"scontrol", "update", "NodeName=" + node, "State=DRAIN", reason});
   if (!drained.ok) log("cannot drain the node: {}", trim(drained.err));
+  const std::string alone = find_sole_job_name(job, slurm_environment());
   const auto field = [&](const std::string& name) {
-    return std::string(trim(ask_slurm({"squeue", "--all", "-h", "--states=all", "--jobs=" + job, "-O", name}).out));
+    return std::string(trim(ask_slurm({"squeue", "--all", "-h", "--states=all", "--jobs=" + alone, "-O", name}).out));
   };
   if (field("BatchFlag") == "0" || field("Requeue") == "0") {
     ask_slurm({"scontrol", "notify", job, fmt::format("hostler: on {}, {}", node, cause)});
-    ask_slurm({"scancel", job});
+    ask_slurm({"scancel", alone});
   } else {
     // This fails if another of its nodes has done it.
-    ask_slurm({"scontrol", "requeue", job});
+    ask_slurm({"scontrol", "requeue", alone});
   }
   return field("State") == "COMPLETING";
 }
