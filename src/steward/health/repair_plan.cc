@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 #include "base/health_checks.h"
 #include "base/time.h"
 #include "slurm/config.h"
@@ -67,11 +69,19 @@ std::string under_way_text(const Repair& repair) {
                                               : "replacing its machine";
 }
 
-// Slurm's own reasons for what a failed check brings about are not a person's.
+// Slurm's own reasons for what a failed check brings about are not a person's. In 24.11, the one for a GPU too few
+// replaces any other when slurmd registers.
 bool is_drained_by_a_person(const slurm::NodeState& slurm) {
-  return (slurm.is("DRAIN") || slurm.is("DOWN") || slurm.is("FAIL")) && !slurm.reason.starts_with(kOurReason) &&
-         !slurm.reason.empty() && slurm.reason != "Prolog error" && slurm.reason != "Not responding" &&
-         slurm.reason != "Kill task failed";
+  constexpr std::array<std::string_view, 8> kOpenings{kOurReason,
+                                                      "Not responding",
+                                                      "Prolog error",
+                                                      "Epilog error",
+                                                      "Job env setup error",
+                                                      "Kill task failed",
+                                                      "batch job complete failure",
+                                                      "gres/"};
+  return (slurm.is("DRAIN") || slurm.is("DOWN") || slurm.is("FAIL")) && !slurm.reason.empty() &&
+         std::ranges::none_of(kOpenings, [&](std::string_view opening) { return slurm.reason.starts_with(opening); });
 }
 
 RepairPlan without_machine(const NodeView& node) {
@@ -132,10 +142,12 @@ class Treatment {
       return hold(Step::kNone, "waiting for the server; its jobs go on");
     }
     const bool harms_jobs = repair_.requested() ? repair_.now() : ailment_.check != checks::kBadHost;
-    if (harms_jobs && !repair_.evicted()) return hold(Step::kEvict, "requeueing its jobs");
+    const bool runs_jobs = slurm.is("ALLOCATED") || slurm.is("MIXED");
+    const bool waited = repair_.evicted() && node_.now > repair_.stage_time() + kTimeToEndJobs;
+    // Slurm may not have answered the last time.
+    if (harms_jobs && (!repair_.evicted() || (waited && runs_jobs))) return hold(Step::kEvict, "requeueing its jobs");
     if (!slurm.has_jobs() || repair_.now()) return std::nullopt;
-    const bool only_ending = slurm.is("COMPLETING") && !slurm.is("ALLOCATED") && !slurm.is("MIXED");
-    const bool stuck = only_ending && repair_.evicted() && node_.now > repair_.stage_time() + kTimeToEndJobs;
+    const bool stuck = waited && slurm.is("COMPLETING") && !runs_jobs;
     return hold(stuck && !slurm.is("DOWN") ? Step::kSetDown : Step::kNone, "waiting for its jobs to end");
   }
 

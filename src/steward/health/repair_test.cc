@@ -100,6 +100,20 @@ TEST(Repair, SparesJobsThatMayYetEndWell) {
   EXPECT_EQ(decide(ending), "down");
 }
 
+TEST(Repair, RequeuesAgainWhileJobsRun) {
+  Patient busy{.repair = after("DRAINED"), .slurm = "MIXED+DRAIN:hostler: check gpu-ecc failed: bad"};
+  EXPECT_EQ(decide(busy), "waiting for its jobs to end");
+  busy.age = 91;
+  EXPECT_EQ(decide(busy), "evict");
+}
+
+TEST(Repair, TakesNoReasonOfSlurmsForAPersons) {
+  for (const char* state : {"IDLE+DRAIN+INVALID_REG:gres/gpu count reported lower than configured (1 < 2)",
+                            "IDLE+DRAIN:Epilog error", "IDLE+DRAIN:Kill task failed (JobId=7 StepId=0)"}) {
+    EXPECT_EQ(decide({.repair = after("RESTARTED"), .slurm = state}), "drain") << state;
+  }
+}
+
 TEST(Repair, LeavesABadHostAtOnce) {
   EXPECT_EQ(decide({.repair = after("DRAINED"), .bad_host = "it failed thrice"}), "replace");
 }
