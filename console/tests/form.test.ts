@@ -157,7 +157,7 @@ test("storage goes only with consent, and never by a plan that has gone stale", 
 
   const other = await page.context().newPage();
   await other.goto("clusters/lab/edit");
-  await field(other, "Dynamic nodes").fill("2");
+  await field(other, "Dynamic nodes").fill("301");
   await openStep(other, "Review");
   await button(other, "Apply changes").click();
   await sees(other.getByRole("heading", { level: 1 }), "lab is up to date");
@@ -165,6 +165,6 @@ test("storage goes only with consent, and never by a plan that has gone stale", 
 
   await sees(page.getByRole("alert"), "changed since");
   await sees(page.getByRole("main"), "after this edit began");
-  await sees(page.getByRole("group", { name: "Changes" }), "lab-gpu-2");
+  await sees(page.getByRole("group", { name: "Changes" }), "lab-gpu-301");
   expect(await hostler("describe", "lab", "--format", "json")).toContain("lab-data");
 });

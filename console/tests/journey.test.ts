@@ -104,6 +104,7 @@ test("a drill turns a node red, and it mends", async () => {
   await sees(page.locator(".panel .badge"), "Idle");
   await page.getByRole("radio", { name: "History" }).check();
   await sees(page.locator(".timeline"), "Fault: lost");
+  expect(await seriousViolations(page)).toEqual([]);
 });
 
 test("an edit of a count shows its plan, and is carried out", async () => {

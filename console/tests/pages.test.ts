@@ -74,6 +74,24 @@ test("nodes are resumed and replaced, by keyboard too", async () => {
   await page.locator(".panel").waitFor({ state: "detached" });
 });
 
+test("a long list and a large map draw a part, and lead to any node", async () => {
+  await page.goto("clusters/lab/nodes/lab-gpu-250");
+  await row(page, "lab-gpu-250").waitFor();
+  expect(await page.getByRole("row").count()).toBeLessThan(60);
+
+  await openSection(page, "Topology");
+  const rack = await page.locator(".rack svg").nth(1).boundingBox();
+  await page.mouse.click((rack?.x ?? 0) + 34, (rack?.y ?? 0) + 10, { delay: 50 });
+  await sees(page.locator(".panel h2"), /^lab-gpu-2$/);
+
+  await page.goto("clusters/lab/topology");
+  await page.locator(".rack").first().waitFor();
+  await page.getByRole("radio", { name: "Health" }).focus();
+  for (const key of ["Tab", "ArrowDown", "ArrowDown", "ArrowRight", "ArrowRight", "Enter"])
+    await page.keyboard.press(key);
+  await sees(page.locator(".panel h2"), /^lab-gpu-3$/);
+});
+
 test.each([
   ["light", 1360],
   ["dark", 390],
@@ -89,11 +107,11 @@ test.each([
       "clusters/lab": "GPU use",
       "clusters/lab/nodes": "lab-gpu-0",
       "clusters/lab/nodes/lab-gpu-0": "Node set",
-      "clusters/lab/topology": "gpu-0",
+      "clusters/lab/topology": "Not placed",
       [`clusters/lab/jobs/${job}`]: "Submitted",
       "clusters/lab/accounts": /physics[^]*of 500\.00/,
       "clusters/lab/storage": "/data",
-      "clusters/lab/events": "What happened",
+      "clusters/lab/events": "create done",
       "clusters/nowhere": "There is no cluster nowhere",
       ...Object.fromEntries(steps.map((step) => [`clusters/lab/edit/${step}`, step === "review" ? "Plan" : "Next"])),
     };

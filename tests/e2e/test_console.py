@@ -13,7 +13,7 @@ from harness.workspace import Workspace
 pytestmark = pytest.mark.long
 
 LAB = cluster_spec(
-    node_set("gpu", dynamic=1, gpus="t4:2", pricePerHour=2, startupScript="exit 1",
+    node_set("gpu", dynamic=300, gpus="t4:2", pricePerHour=2, startupScript="exit 1",
              storageConfigs=[{"id": "data", "localMount": "/data"}]),
     labels={"note": "<img src=x onerror=alert(1)>"},
     storageResources={"data": {"config": {"newBucket": {"bucket": "lab-data"}}}},
