@@ -72,7 +72,9 @@ std::string job_check_line(const resolved::Cluster& cluster, const resolved::Mac
   if (!checks_before_jobs(cluster, node_set)) return {};
   const bool alone = cluster.prolog_scripts().empty() && !cluster.external_prolog_epilog() &&
                      slurm::cloud_hook(cluster, node_set, "prolog").empty();
-  return fmt::format("{}{} internal check-job || exit\n", alone ? "exec " : "", layout::kProgram);
+  // A machine may have an older program than its controller. That has no checks, and its agent makes no such folder.
+  return fmt::format("[ ! -d {}/health ] || {}{} internal check-job || exit\n", layout::kRun, alone ? "exec " : "",
+                     layout::kProgram);
 }
 
 // slurmd gives up on a GPU whose device is late.
