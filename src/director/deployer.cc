@@ -22,8 +22,8 @@ namespace {
 
 constexpr int kEditionOfWindows = 3;
 constexpr const char* kOlderSteward =
-    "An older hostler started this cluster. Settings that are newer than it take effect only when the cluster "
-    "restarts, as after a reboot.";
+    "An older hostler started this cluster. Settings that are newer than it take effect only once the cluster "
+    "runs this one, as a local cluster does after a restart.";
 
 void require_valid(const Faults& faults) {
   if (faults.empty()) return;

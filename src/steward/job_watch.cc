@@ -113,13 +113,15 @@ int64_t JobWatch::time_limit_on(const std::string& node) {
 }
 
 Strings JobWatch::jobs_on(const std::string& node) {
-  const int64_t now = unix_seconds();
-  Strings jobs;
-  for (const slurm::QueuedJob& job : queue()) {
-    if ((job.holds_nodes() || has_just_failed(job, now)) && std::ranges::count(job.nodes, node) > 0)
-      jobs.push_back(job.id);
+  if (!jobs_by_node_) {
+    jobs_by_node_.emplace();
+    const int64_t now = unix_seconds();
+    for (const slurm::QueuedJob& job : queue()) {
+      if (!job.holds_nodes() && !has_just_failed(job, now)) continue;
+      for (const std::string& name : job.nodes) (*jobs_by_node_)[name].push_back(job.id);
+    }
   }
-  return jobs;
+  return (*jobs_by_node_)[node];
 }
 
 void JobWatch::follow(const std::string& job) { followed_.try_emplace(job, Followed{.since = unix_seconds()}); }
@@ -143,6 +145,7 @@ void JobWatch::evict(const std::set<std::string>& nodes) {
 void JobWatch::advance() {
   queue_.reset();
   time_limits_.reset();
+  jobs_by_node_.reset();
   const int64_t now = unix_seconds();
   if (followed_.empty() || std::exchange(last_look_, now) == now) return;
   bool restart = false;

@@ -55,6 +55,7 @@ class JobWatch {
   std::map<std::string, Followed> followed_;
   std::optional<slurm::Queue> queue_;
   std::optional<std::map<std::string, int64_t>> time_limits_;
+  std::optional<std::map<std::string, Strings>> jobs_by_node_;
   int64_t last_look_ = 0;
 };
 

@@ -88,14 +88,15 @@ def test_a_fault_requeues_only_the_task_of_an_array_that_it_hits(lab):
         "echo $SLURM_ARRAY_TASK_ID >>runs-of-array; "
         "[ $SLURM_ARRAY_TASK_ID.${SLURM_RESTART_COUNT:-0} != 2.0 ] || sleep 600"
     )
-    lab.cluster.slurm.submit(task, "-p", "watched", "-w", "lab-watched-0", "--array=1-2%1")
+    array = lab.cluster.slurm.submit(task, "-p", "watched", "-w", "lab-watched-1", "--array=1-2%1")
     wait_until_equal("both tasks to have begun", lambda: runs_of_array(lab), ["1", "2"])
 
-    lab.cause("gpu-ecc", "watched-0")
+    lab.cause("gpu-ecc", "watched-1")
 
     wait_for("the second task's second run", lambda: runs_of_array(lab), lambda runs: runs.count("2") == 2)
     wait_until_equal("the queue", lambda: lab.cluster.output("squeue -h"), "")
     assert runs_of_array(lab) == ["1", "2", "2"]
+    assert ["ECC errors" in lab.why(f"{array.id}_{task}") for task in (1, 2)] == [False, True]
 
 
 def runs_of_array(lab):

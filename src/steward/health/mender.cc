@@ -41,9 +41,22 @@ RepairPlan Mender::plan(const NodeView& node) const {
 bool Mender::attend(const NodeView& node, const OrderBook& book) {
   note_loss(node);
   follow_stopped_jobs(node);
+  const bool unreported = awaits_report(node);
   const RepairPlan next = plan(node);
   perform(next, node, book);
-  return next.holds || hold_pool(node, book);
+  return unreported || next.holds || hold_pool(node, book);
+}
+
+// The check before a job drains its node itself, and the agent may be in a slow round of its own, or away.
+bool Mender::awaits_report(const NodeView& node) {
+  constexpr int kTimeToReport = 30;
+  if (node.slurm == nullptr || !node.slurm->reason.starts_with(our_reason(checks::kFailureOpening))) {
+    if (node.slurm != nullptr) drained_since_.erase(node.slot.name);
+    return false;
+  }
+  int64_t& since = drained_since_.try_emplace(node.slot.name, node.now).first->second;
+  if (node.record.has_repair() || !node.record.joined()) since = 0;
+  return has_settled_machine(node) && node.now < since + health_of(node.slot).timeout_seconds() + kTimeToReport;
 }
 
 void Mender::log_fault(const MachineSlot& slot, const Ailment& ailment, bool blames_host, const Strings& jobs) {
@@ -57,7 +70,7 @@ void Mender::log_fault(const MachineSlot& slot, const Ailment& ailment, bool bla
   fault.mutable_jobs()->Assign(jobs.begin(), jobs.end());
   const resolved::MachineGroup& set = set_of(slot);
   keeper_.counters().count_fault(set.id(), ailment.check);
-  faults_.gather(std::move(fault), set.id(), set.static_count() + set.dynamic_count());
+  faults_.gather(std::move(fault), set.id(), rations_.machines(slot));
 }
 
 void Mender::note_loss(const NodeView& node) {
@@ -120,7 +133,7 @@ void Mender::note(const NodeView& node, const Ailment& ailment) {
   keeper_.gather_event(make_event(name, ailment.message, true));
 
   Strings jobs;
-  const bool interrupts = health_of(node.slot).cordon() && ailment.check != checks::kBadHost;
+  const bool interrupts = health_of(node.slot).cordon() && ends_jobs(ailment.check);
   if (interrupts && node.slurm != nullptr && node.slurm->has_jobs()) jobs = keeper_.jobs().jobs_on(name);
   if (node.report != nullptr) {
     std::ranges::copy_if(node.report->health().stopped_jobs(), std::back_inserter(jobs),

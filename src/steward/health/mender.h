@@ -39,6 +39,7 @@ class Mender {
   RepairPlan plan(const NodeView& node) const;
   void note_loss(const NodeView& node);
   void follow_stopped_jobs(const NodeView& node);
+  bool awaits_report(const NodeView& node);
   bool hold_pool(const NodeView& node, const OrderBook& book);
   void perform(const RepairPlan& plan, const NodeView& node, const OrderBook& book);
   void note(const NodeView& node, const Ailment& ailment);
@@ -53,6 +54,8 @@ class Mender {
   // By node: the last machine whose loss was logged, and the jobs that its prolog was last known to have turned away.
   std::map<std::string, std::string> lost_;
   std::map<std::string, std::string> stopped_jobs_;
+  // By node: when it was first seen drained for a check. 0 once a repair has taken that up.
+  std::map<std::string, int64_t> drained_since_;
 };
 
 }  // namespace hostler::steward

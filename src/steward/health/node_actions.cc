@@ -159,7 +159,7 @@ class Performance {
     outcome.set_message(message);
   }
 
-  void on_loop(std::function<void(Mender&, const MachineSlot&)> work) { loop_.mend(names(), std::move(work)); }
+  void on_loop(const std::function<void(Mender&, const MachineSlot&)>& work) { loop_.mend(names(), work); }
 
   void announce(const std::string& deed) {
     on_loop([text = signed_text(deed)](Mender& mender, const MachineSlot& slot) { mender.announce(slot, text); });

@@ -16,6 +16,8 @@ class Rations {
   // Failures before `forgiven` earn no pause.
   Rations(const std::vector<MachineSlot>& slots, const Records& records, int64_t forgiven);
 
+  // Its node set's, without the dynamic nodes that have none.
+  int machines(const MachineSlot& slot) const { return set_of(slot).machines; }
   bool has_turn(const MachineSlot& slot) const;
   void take_turn(const MachineSlot& slot) { ++sets_[slot.node_set()].under_way; }
   int64_t replace_time(const MachineSlot& slot, const rpc::Repair& repair) const;

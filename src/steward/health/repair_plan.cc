@@ -141,7 +141,7 @@ class Treatment {
     if (ailment_.check == checks::kMounts && node_.now < repair_.since() + kPatienceWithMounts) {
       return hold(Step::kNone, "waiting for the server; its jobs go on");
     }
-    const bool harms_jobs = repair_.requested() ? repair_.now() : ailment_.check != checks::kBadHost;
+    const bool harms_jobs = repair_.requested() ? repair_.now() : ends_jobs(ailment_.check);
     const bool runs_jobs = slurm.is("ALLOCATED") || slurm.is("MIXED");
     const bool waited = repair_.evicted() && node_.now > repair_.stage_time() + kTimeToEndJobs;
     // Slurm may not have answered the last time.
@@ -194,6 +194,9 @@ RepairPlan plan_repair(const RepairView& view) {
   std::optional<Ailment> ailment = ailment_of(view);
   return ailment ? Treatment(view, std::move(*ailment)).plan() : while_well(view.node);
 }
+
+// A job that has filled a disk would only fill the next node's.
+bool ends_jobs(const std::string& check) { return check != checks::kBadHost && check != checks::kDisk; }
 
 int repair_ration(int nodes) { return std::max(1, nodes / 5); }
 

@@ -58,6 +58,9 @@ RepairPlan plan_repair(const RepairView& view);
 // Whether it has a machine that runs, and that nothing else has a claim on.
 bool has_settled_machine(const NodeView& node);
 
+// Whether a node that fails this check has its running jobs requeued.
+bool ends_jobs(const std::string& check);
+
 // How many of a node set's nodes may be mended at once.
 int repair_ration(int nodes);
 // After so many replacements have failed too.

@@ -94,6 +94,11 @@ TEST(Repair, SparesJobsThatMayYetEndWell) {
   stalled.age = 300;
   EXPECT_EQ(decide(stalled), "evict");
 
+  EXPECT_EQ(decide({.repair = R"("stage": "DRAINED")",
+                    .slurm = "MIXED+DRAIN:hostler: check disk failed: bad",
+                    .failing = "disk"}),
+            "waiting for its jobs to end");
+
   Patient ending{.repair = after("DRAINED"), .slurm = "IDLE+COMPLETING+DRAIN:hostler: check gpu-ecc failed: bad"};
   EXPECT_EQ(decide(ending), "waiting for its jobs to end");
   ending.age = 91;
