@@ -242,7 +242,7 @@ def test_the_terminal_is_a_real_one_on_the_login_node(server, lab, owner):
         shell.type("exit\r")
         assert shell.await_close() == (1000, "The shell has ended.")
 
-    assert ("terminals.open", "lab-login-001") in [(one["action"], one.get("detail")) for one in
+    assert ("terminals.open", "lab-login-001") in [(one.get("action"), one.get("detail")) for one in
                                                    owner.get("audit")["entries"]]
     await_no_terminal(server)
     assert not list(server.workspace.state.glob("ssh/terminal-*"))
