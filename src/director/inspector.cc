@@ -67,7 +67,7 @@ StewardClient Inspector::steward_for(const Record& record, int edition, std::str
   StewardClient steward = steward_of(awake(record), kPatience);
   if (full_status(steward).edition() >= edition) return steward;
   throw Error(ErrorKind::kWrongState, fmt::format("an older hostler started this cluster, and it has no {}", what),
-              "It will once it has restarted, as after a reboot.");
+              "A local cluster will once it has restarted, as after a reboot.");
 }
 
 const stored::Cluster& Inspector::awake(const Record& record) {
