@@ -1,5 +1,6 @@
 """What a fault costs a job, and what the check before every job costs."""
 
+import sys
 import time
 from statistics import median
 
@@ -26,19 +27,25 @@ def crash(workspace: Workspace) -> float:
         return time.monotonic() - start
 
 
-def srun_seconds(workspace: Workspace, checked: bool) -> list[float]:
-    with workspace.cluster(static=1, machine_type=GPU_TYPE, healthChecks={"enableStandardChecks": checked}) as cluster:
+def srun_seconds(workspace: Workspace, **keys: object) -> float:
+    with workspace.cluster(1, 0, GPU_TYPE, **keys) as cluster:
         cluster.deploy()
         # The pause lets the last job leave the node, which is no part of a start.
         timed = "sleep 0.1; start=$(date +%s%N); srun true; echo $(($(date +%s%N) - start))"
-        return [int(line) / 1e9 for line in cluster.ssh(f"for _ in $(seq {SRUNS}); do {timed}; done").split()]
+        return median(int(line) / 1e9 for line in cluster.ssh(f"for _ in $(seq {SRUNS}); do {timed}; done").split())
 
 
 def check_ratio(workspace: Workspace) -> float:
-    return median(srun_seconds(workspace, True)) / median(srun_seconds(workspace, False))
+    """Slurm holds a job for any prolog, and srun then sleeps for 0.1 s. That is told apart from the check's own time."""
+    unchecked = {"enableStandardChecks": False}
+    checked = srun_seconds(workspace)
+    held = srun_seconds(workspace, healthChecks=unchecked, prologBashScripts=["#!/bin/true"])
+    bare = srun_seconds(workspace, healthChecks=unchecked)
+    print(f"checked {checked:.3f} s, with an empty prolog {held:.3f} s, with none {bare:.3f} s", file=sys.stderr)
+    return checked / held
 
 
 BENCHMARKS = [
-    Benchmark("crash", "from a node's crash to its two-node job running again", "s", crash, None, 15),
-    Benchmark("job-check", "`srun true` with the check before a job, over one without", "x", check_ratio, None, 1.2),
+    Benchmark("crash", "From a node's crash to its two-node job running again", "s", crash, None, 15),
+    Benchmark("job-check", "`srun true` with the check, over one with an empty prolog", "x", check_ratio, None, 1.2),
 ]
