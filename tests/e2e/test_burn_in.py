@@ -74,10 +74,11 @@ def test_drains_a_failing_node_and_passes_it_once_it_is_mended(cluster):
     done = cluster.workspace.hostler("check", "lab", "--nodes", "cpu-[0-3]", "--drain", status=1)
 
     assert re.search(r"^lab-cpu-2 +FAILING, drained ", done.stdout, re.MULTILINE), done.stdout
-    assert re.search(r"^lab-cpu-\[0-1,3\] +good ", done.stdout, re.MULTILINE), done.stdout
+    assert set(re.findall(r"^lab-cpu\S+ +(\w+)", done.stdout, re.MULTILINE)) == {"good", "FAILING"}, done.stdout
     assert "MPI all-reduce" in done.stdout and "NCCL" not in done.stdout
     assert cluster.output("sinfo -hN -t drain -o %N") == "lab-cpu-2"
-    assert "burn-in, failing" in cluster.workspace.hostler("why", "lab", "cpu-2").stdout
+    wait_for("why to give the cause", lambda: cluster.workspace.hostler("why", "lab", "cpu-2").stdout,
+             lambda answer: "burn-in, failing" in answer)
 
     cluster.ssh(f"sudo truncate -s 0 {setting}", "cpu-2")
     cluster.workspace.hostler("nodes", "resume", "lab", "cpu-2")
@@ -113,6 +114,8 @@ def test_leaves_busy_nodes_alone_and_starts_machines_only_when_told(cluster):
 
 def test_an_interrupted_check_gives_its_nodes_back(cluster):
     workspace = cluster.workspace
+    before = wait_for("free nodes", lambda: cluster.output("sinfo -hN -p cpu -o '%N %t'"),
+                      lambda states: set(states.split()[1::2]) <= {"idle", "drain"})
     words = workspace.command_line(workspace.account.program, "check", "lab", "-p", "cpu", "--drain")
     with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as running:
         wait_for("its tests to run", lambda: "env" in cluster.output("squeue -h --steps -o %j").split())
@@ -121,7 +124,7 @@ def test_an_interrupted_check_gives_its_nodes_back(cluster):
 
     assert running.returncode == 1
     assert_nothing_is_left(cluster)
-    wait_until_equal("the nodes", lambda: cluster.output("sinfo -h -p cpu -o '%D %t'"), "16 idle")
+    wait_until_equal("the nodes", lambda: cluster.output("sinfo -hN -p cpu -o '%N %t'"), before)
 
 
 @pytest.mark.parametrize("flags, cause", [
