@@ -36,7 +36,7 @@ def srun_seconds(workspace: Workspace, **keys: object) -> float:
 
 
 def check_ratio(workspace: Workspace) -> float:
-    """Slurm holds a job for any prolog, and srun then sleeps for 0.1 s. That is told apart from the check's own time."""
+    """Slurm holds a job for any prolog, and srun then sleeps for 0.1 s. The check is measured beyond that."""
     unchecked = {"enableStandardChecks": False}
     checked = srun_seconds(workspace)
     held = srun_seconds(workspace, healthChecks=unchecked, prologBashScripts=["#!/bin/true"])
