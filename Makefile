@@ -11,7 +11,7 @@ CALLS = build/cloud-calls
 CLOUD_TESTS := $(shell grep -l open_cloud tests/e2e/test_*.py)
 recording = rm -rf $(CALLS) && HOSTLER_CLOUD_CALLS=$(CALLS) $(PYTEST) $(1) && touch $(CALLS)/complete
 
-.PHONY: all arm64 package demo images test test-vm conformance lint format bench fuzz clean
+.PHONY: all arm64 package demo images test test-vm soak conformance lint format bench fuzz clean
 .NOTPARALLEL:
 
 all: build/build.ninja
@@ -60,6 +60,11 @@ test-vm:
 	@scripts/setup --test --vm
 	@$(MAKE) --no-print-directory all
 	$(PYTHON) -m pytest tests/vm --exitfirst --verbose --capture=no
+
+soak:
+	@scripts/setup --test
+	@$(MAKE) --no-print-directory all
+	$(PYTHON) -m pytest tests/soak --capture=no
 
 conformance:
 	@scripts/setup --test

@@ -126,6 +126,7 @@ void Supervisor::start(const rpc::Daemon& daemon, State& state) {
     write_file(record_file(daemon.name()), state.process->token() + "\n" + state.revision);
   } catch (const Error& error) {
     if (state.process) state.process->kill_group();
+    state.process.reset();
     note_end(daemon, state, fmt::format("could not be started: {}", error.what()));
   }
 }
@@ -133,7 +134,9 @@ void Supervisor::start(const rpc::Daemon& daemon, State& state) {
 void Supervisor::note_end(const rpc::Daemon& daemon, State& state, const std::string& how) const {
   const bool had_settled = state.answers && Clock::now() - state.started > 5s;
   state.false_starts = had_settled ? 0 : state.false_starts + 1;
-  state.next_start = Clock::now() + (had_settled ? 0ms : 100ms * (1 << std::min(state.false_starts, 7)));
+  // One that was killed from outside has not shown that it cannot start.
+  const int doublings = state.process && state.process->was_killed() ? 1 : std::min(state.false_starts, 7);
+  state.next_start = Clock::now() + (had_settled ? 0ms : 100ms * (1 << doublings));
   state.process.reset();
   state.answers = false;
   state.last_exit = how;

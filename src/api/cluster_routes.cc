@@ -4,6 +4,7 @@
 #include "api/google/views.h"
 #include "api/identity.h"
 #include "base/json.h"
+#include "director/stopping.h"
 #include "net/ssh.h"
 #include "spec/cloud_names.h"
 #include "spec/logins.h"
@@ -33,6 +34,22 @@ HttpResponse delete_cluster(Call& call) {
   // Marks do not tell whether its spec was one that only an admin may touch.
   require_role(call.caller, ADMIN);
   return ok(call.began(call.backend.deployer.remove_marked(*marked, request, call.origin())));
+}
+
+director::RecordPtr cluster_to_use(Call& call) {
+  director::RecordPtr record = call.cluster();
+  call.require_may_use(*record);
+  return record;
+}
+
+HttpResponse stop_cluster(Call& call) {
+  Backend& backend = call.backend;
+  return ok(
+      call.began(director::stop_cluster(backend.store, backend.operations, backend.inspector, *cluster_to_use(call))));
+}
+
+HttpResponse start_cluster(Call& call) {
+  return ok(call.began(director::start_cluster(call.backend.store, call.backend.operations, *cluster_to_use(call))));
 }
 
 HttpResponse get_operation(Call& call) {
@@ -73,21 +90,15 @@ HttpResponse check_machine(Call& call) {
   return ok(call.backend.inspector.check_machine());
 }
 
-director::RecordPtr cluster_for_shell(Call& call) {
-  director::RecordPtr record = call.cluster();
-  call.require_may_use(*record);
-  return record;
-}
-
 HttpResponse open_shell(Call& call) {
   call.audit.set_detail(call.text("node"));
   return {.status = kSwitchingProtocols,
-          .handed_over = call.backend.inspector.connect_ssh(*cluster_for_shell(call), call.text("node")),
+          .handed_over = call.backend.inspector.connect_ssh(*cluster_to_use(call), call.text("node")),
           .still_allowed = call.still_allowed};
 }
 
 HttpResponse certify_key(Call& call) {
-  const director::RecordPtr record = cluster_for_shell(call);
+  const director::RecordPtr record = cluster_to_use(call);
   const std::string key(trim(from_json<SshCertificateRequest>(call.request.body).public_key()));
   Checker check;
   check_public_key("publicKey", key, check);
@@ -121,6 +132,8 @@ void add_cluster_routes(std::vector<Route>& routes) {
   add("GET", one, VIEWER, "clusters.get", {"storedOnly", "provider"}, get_cluster);
   add("DELETE", one, EDITOR, "clusters.delete", {"keepStorage", "forgetUnreachable", "provider", "requestId"},
       delete_cluster);
+  add("POST", one + "/stop", EDITOR, "clusters.stop", {}, stop_cluster);
+  add("POST", one + "/start", EDITOR, "clusters.start", {}, start_cluster);
   add("GET", one + "/nodes", VIEWER, "nodes.list", {"wait"},
       [](Call& c) { return ok(c.backend.inspector.nodes(*c.cluster(), printable(c.text("wait")))); });
   add("GET", one + "/events", VIEWER, "events.list", {"after", "limit"}, list_events);
@@ -131,7 +144,7 @@ void add_cluster_routes(std::vector<Route>& routes) {
   add("GET", one + "/doctor", VIEWER, "clusters.check", {},
       [](Call& c) { return ok(c.backend.inspector.doctor(*c.cluster())); });
   add("GET", one + "/ssh", EDITOR, "shells.prepare", {"node"},
-      [](Call& c) { return ok(c.backend.inspector.ssh_access(*cluster_for_shell(c), c.text("node"))); });
+      [](Call& c) { return ok(c.backend.inspector.ssh_access(*cluster_to_use(c), c.text("node"))); });
   add("POST", one + "/ssh", EDITOR, "shells.open", {"node"}, open_shell);
   add("POST", one + "/ssh-certificate", EDITOR, "shells.certify", {}, certify_key);
 }

@@ -10,6 +10,7 @@
 #include "api/router.h"
 #include "base/log.h"
 #include "base/process.h"
+#include "net/crash_points.h"
 #include "net/socket.h"
 
 namespace hostler::api {
@@ -162,6 +163,7 @@ void run_director(const Home& home) {
   });
   if (!lock) return;
 
+  offer_crash_points(home.path);
   Backend backend(home, std::nullopt);
   SocketServer server(backend);
   while (!server.idle() && fs::exists(home.lock_file())) {

@@ -8,6 +8,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/side_effect.h"
 #include "base/text.h"
 
 namespace hostler {
@@ -66,6 +67,7 @@ std::string tail_file(const fs::path& path, size_t lines) {
 
 void write_file(const fs::path& path, std::string_view content, const FileOptions& options) {
   const std::string action = "write " + path.string();
+  const SideEffect effect(action);
   std::string draft = (path.parent_path() / ("." + path.filename().string() + ".XXXXXX")).string();
   const Fd file(checked(mkostemp(draft.data(), O_CLOEXEC), action));
   try {

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <csignal>
 #include <functional>
 #include <map>
 #include <optional>
@@ -59,6 +60,7 @@ class Process {
 
   // After wait(). The status of a process that was not our child is unknown.
   bool succeeded() const { return status_ == 0; }
+  bool was_killed() const { return status_ == -SIGKILL; }
   std::string exit_description() const;
 
  private:

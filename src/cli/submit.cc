@@ -24,6 +24,8 @@ bool needs_approval(const api::Plan& plan, api::DeployRequest::Intent intent) {
          std::ranges::any_of(plan.jobs(), [](const auto& job) { return job.kind() != api::JobEffect::AWAITED; });
 }
 
+}  // namespace
+
 void confirm() {
   const auto answer = ask("Go ahead? [y/N]");
   if (answer && (lower(*answer) == "y" || lower(*answer) == "yes")) return;
@@ -49,8 +51,6 @@ void await_ready(const Client& client, const api::Operation& operation, const st
     fmt::print("Cluster {0} is ready ({1:.1f}s). Log in with: hostler ssh {0}\n", name, seconds_since(start));
   }
 }
-
-}  // namespace
 
 int submit(const Client& client, api::DeployRequest request, const Strings& notes, const Options& options) {
   const CallerScope scope(caller_with_password(options));

@@ -9,4 +9,10 @@ namespace hostler::cli {
 // The owner and the options' own part of the request are filled in here. `notes` join the plan's.
 int submit(const Client& client, api::DeployRequest request, const Strings& notes, const Options& options);
 
+// Asks whether to go ahead, and throws unless the answer is yes.
+void confirm();
+// Shows the operation, then the nodes as they come up, and then the result.
+void await_ready(const Client& client, const api::Operation& operation, const std::string& name,
+                 const Options& options);
+
 }  // namespace hostler::cli

@@ -140,6 +140,8 @@ int ssh(const Options& options);
 int ssh_config(const Options& options);
 int doctor(const Options& options);
 int check(const Options& options);
+int stop(const Options& options);
+int start(const Options& options);
 int remove(const Options& options);
 int serve(const Options& options);
 int console(const Options& options);

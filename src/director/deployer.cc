@@ -233,9 +233,9 @@ api::DeployReply Deployer::deploy_locked(const api::DeployRequest& request, cons
   const stored::Cluster* before = record ? &record->cluster : nullptr;
   origin.authorise(ref.project, before != nullptr ? &before->spec() : nullptr, &request.cluster());
   require_valid(request_faults(request, ref.location, before));
-  if (record && record->last.verb() == "delete") {
-    throw Error(ErrorKind::kConflict, ref.name + " is being deleted",
-                fmt::format("`hostler delete {}` finishes that.", ref.name));
+  if (record) {
+    require_not_deleted(*record);
+    require_not_stopped(*record);
   }
 
   stored::Cluster after;

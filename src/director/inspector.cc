@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <google/protobuf/util/time_util.h>
 
+#include "director/lookup.h"
 #include "director/views.h"
 #include "spec/machines.h"
 
@@ -71,6 +72,8 @@ StewardClient Inspector::steward_for(const Record& record, int edition, std::str
 }
 
 const stored::Cluster& Inspector::awake(const Record& record) {
+  // Until the stop has ended, its steward can tell what holds it up.
+  if (record.last.done()) require_not_stopped(record);
   operations_.revive(record, kPatience);
   return record.cluster;
 }
@@ -83,7 +86,7 @@ api::Cluster Inspector::summarise(const Record& record, bool live) {
   std::optional<rpc::ClusterStatus> status;
   std::string silence;
   try {
-    if (live) status = steward_of(record.cluster, 0ms).status();
+    if (live && !record.stopped()) status = steward_of(record.cluster, 0ms).status();
   } catch (const Error& error) {
     silence = printable(error.what());
   }
@@ -100,7 +103,7 @@ api::Cluster Inspector::summary(const Record& record) {
 }
 
 api::Cluster Inspector::describe(const Record& record, bool live) {
-  const stored::Cluster& cluster = live ? awake(record) : record.cluster;
+  const stored::Cluster& cluster = live && !record.stopped() ? awake(record) : record.cluster;
   api::Cluster view = summarise(record, live);
   add_details(cluster, *make_provider(cluster.resolved(), site_), view);
   return view;
@@ -128,15 +131,15 @@ api::NodeList Inspector::nodes(const Record& record, const std::string& known_ve
 }
 
 rpc::EventList Inspector::events(const Record& record, const rpc::EventsRequest& request) {
-  const stored::Cluster& cluster = awake(record);
-  std::vector<rpc::Event> events = operation_events(store_.operations(record.uid(), request.limit()));
+  std::vector<rpc::Event> events;
   try {
-    const rpc::EventList stewards = steward_of(cluster, 3s).events(request);
+    const rpc::EventList stewards = steward_of(awake(record), 3s).events(request);
     events.insert(events.end(), stewards.events().begin(), stewards.events().end());
   } catch (const Error&) {
     // The operations say why a cluster never came up. A follower must not skip what the steward has.
     if (request.has_after()) throw;
   }
+  std::ranges::copy(operation_events(store_.operations(record.uid(), request.limit())), std::back_inserter(events));
   using google::protobuf::util::TimeUtil;
   const auto time_of = [](const rpc::Event& event) { return TimeUtil::TimestampToMicroseconds(event.time()); };
   std::erase_if(events, [&](const rpc::Event& event) {

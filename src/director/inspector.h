@@ -7,13 +7,13 @@
 
 namespace hostler::director {
 
-// The requests that read clusters. One about a cluster that has stopped brings it back first.
+// The requests that read clusters. One about a cluster that has stopped unasked brings it back first.
 class Inspector {
  public:
   Inspector(Store& store, Operations& operations, ProviderSite site)
       : store_(store), operations_(operations), site_(std::move(site)) {}
 
-  // One line of a list. It starts a stopped cluster, and does not wait for it.
+  // One line of a list. It starts such a cluster, and does not wait for it.
   api::Cluster summary(const Record& record);
   // Without `live`, from the database alone.
   api::Cluster describe(const Record& record, bool live);

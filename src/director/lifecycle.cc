@@ -24,6 +24,20 @@ void throw_if_failed(const rpc::Node& node, const std::string& cluster) {
                   script_advice(node.state_message()));
 }
 
+void await_status(const StewardClient& steward, const std::string& cluster, const Report& report,
+                  std::chrono::seconds limit, const Awaited& awaited) {
+  const auto deadline = Clock::now() + limit;
+  for (rpc::ClusterStatus status = steward.status();; status = steward.status(status.version())) {
+    const std::string detail = awaited(status);
+    if (detail.empty()) return;
+    report(detail);
+    if (Clock::now() > deadline) {
+      throw Error(ErrorKind::kFailed, fmt::format("after {}, still: {}", format_duration(limit.count()), detail),
+                  fmt::format("See `hostler logs {}`.", cluster));
+    }
+  }
+}
+
 class BringUp {
  public:
   BringUp(stored::Cluster record, const std::shared_ptr<Provider>& provider, Store& store, Progress& progress)
@@ -58,18 +72,11 @@ class BringUp {
   }
 
   void await(const Report& report, std::chrono::seconds limit, const Awaited& awaited) {
-    const auto deadline = Clock::now() + limit;
-    for (rpc::ClusterStatus status = steward_.status();; status = steward_.status(status.version())) {
+    await_status(steward_, cluster_.name(), report, limit, [&](const rpc::ClusterStatus& status) {
       if (!status.problem().empty())
         throw Error(ErrorKind::kFailed, status.problem(), "Mend the cause and deploy again.");
-      const std::string detail = status.nodes().empty() ? "starting the steward" : awaited(status);
-      if (detail.empty()) return;
-      report(detail);
-      if (Clock::now() > deadline) {
-        throw Error(ErrorKind::kFailed, fmt::format("after {}, still: {}", format_duration(limit.count()), detail),
-                    fmt::format("See `hostler logs {}`.", cluster_.name()));
-      }
-    }
+      return status.nodes().empty() ? "starting the steward" : awaited(status);
+    });
   }
 
   void await_slurm(const Report& report) {
@@ -168,6 +175,26 @@ class BringUp {
 void bring_up(stored::Cluster cluster, const std::shared_ptr<Provider>& provider, Store& store, Progress& progress) {
   BringUp bring_up(std::move(cluster), provider, store, progress);
   progress.perform(bring_up.steps());
+}
+
+void shut_down(const stored::Cluster& cluster, const std::shared_ptr<Provider>& provider, Progress& progress) {
+  const auto park = [&](const Report& report) {
+    // An earlier director got that far.
+    if (provider->controller_is_off()) return;
+    const StewardClient steward(provider, 10s);
+    steward.park();
+    await_status(steward, cluster.resolved().name(), report, 30min, [](const rpc::ClusterStatus& status) {
+      return status.has_parking() ? status.parking() : "waiting for the steward";
+    });
+  };
+  const bool owns_machines = !is_of_hosts(cluster.resolved());
+  std::vector<Step> steps{{"park", owns_machines ? "Jobs and nodes" : "Jobs and Slurm", {}, park}};
+  if (owns_machines) {
+    steps.push_back({kControllerStep, "Controller", {"park"}, [&](const Report& report) {
+                       provider->switch_off_controller(report);
+                     }});
+  }
+  progress.perform(steps);
 }
 
 void tear_down(const stored::Cluster& cluster, Provider& provider, Progress& progress) {

@@ -90,4 +90,16 @@ Destination find_destination(const Store& store, const api::DeployRequest& reque
   return {ref, nullptr};
 }
 
+void require_not_deleted(const Record& record) {
+  if (record.last.verb() != "delete") return;
+  throw Error(ErrorKind::kConflict, record.ref().name + " is being deleted",
+              fmt::format("`hostler delete {}` finishes that.", record.ref().name));
+}
+
+void require_not_stopped(const Record& record) {
+  if (!record.stopped()) return;
+  throw Error(ErrorKind::kWrongState, record.ref().name + (record.last.done() ? " is stopped" : " is being stopped"),
+              fmt::format("`hostler start {}` brings it back.", record.ref().name));
+}
+
 }  // namespace hostler::director

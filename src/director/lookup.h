@@ -19,4 +19,7 @@ struct Destination {
 // Throws where the request's intent does not fit what is there.
 Destination find_destination(const Store& store, const api::DeployRequest& request);
 
+void require_not_deleted(const Record& record);
+void require_not_stopped(const Record& record);
+
 }  // namespace hostler::director

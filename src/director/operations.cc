@@ -120,6 +120,7 @@ void Operations::perform(const stored::Cluster& cluster, Progress& progress) {
   for (int attempt = 1;; ++attempt) {
     try {
       if (progress.now().verb() == "delete") return tear_down(cluster, *provider, progress);
+      if (progress.now().verb() == "stop") return shut_down(cluster, provider, progress);
       return bring_up(cluster, provider, store_, progress);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kTransient || attempt == kAttempts) throw;
@@ -135,7 +136,7 @@ bool Operations::needs_start(const Record& record) {
       last.verb() == "delete" || (last.verb() == "create" && last.requested_cancellation() && last.has_error());
   const bool just_failed =
       last.verb() == "start" && last.has_error() && unix_seconds() < last.end_time().seconds() + kSecondsBetweenTries;
-  if (unwanted || just_failed || !entries(record.uid()).empty()) return false;
+  if (unwanted || record.stopped() || just_failed || !entries(record.uid()).empty()) return false;
   return make_provider(record.cluster.resolved(), site_)->needs_start();
 }
 

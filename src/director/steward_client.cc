@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "base/error.h"
+#include "base/side_effect.h"
 #include "director/steward_call.h"
 #include "proto/steward.grpc.pb.h"
 
@@ -27,7 +28,15 @@ void StewardClient::insist(const std::function<void(const fs::path& socket)>& at
   }
 }
 
-void StewardClient::apply(const resolved::Cluster& cluster) const { ask(&Stub::Apply, cluster, 3min); }
+void StewardClient::apply(const resolved::Cluster& cluster) const {
+  const SideEffect effect("give the steward the cluster");
+  ask(&Stub::Apply, cluster, 3min);
+}
+
+void StewardClient::park() const {
+  const SideEffect effect("ask the steward to park");
+  ask(&Stub::Park, google::protobuf::Empty(), 30s);
+}
 
 void StewardClient::check(const resolved::Cluster& cluster) const { ask(&Stub::Check, cluster, 3min); }
 

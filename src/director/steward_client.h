@@ -16,6 +16,7 @@ class StewardClient {
       : provider_(std::move(provider)), patience_(patience) {}
 
   void apply(const resolved::Cluster& cluster) const;
+  void park() const;
   void check(const resolved::Cluster& cluster) const;
   std::string enrol(const std::string& host) const;
   rpc::ClusterStatus status(const std::string& known_version = {}) const;

@@ -20,6 +20,8 @@ struct Record {
   bool busy = false;
 
   const std::string& uid() const { return cluster.resolved().uid(); }
+  // On request, or on its way there.
+  bool stopped() const { return last.verb() == "stop" && !last.has_error(); }
   ClusterRef ref() const { return {cluster.project(), cluster.location(), cluster.resolved().name()}; }
 };
 

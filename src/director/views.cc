@@ -42,6 +42,8 @@ std::pair<api::Cluster::State, std::string> state_of(const api::Operation& last,
                                                      const std::optional<rpc::ClusterStatus>& status) {
   using View = api::Cluster;
   if (last.verb() == "delete") return {last.has_error() ? View::FAILED : View::DELETING, last.error().message()};
+  if (last.verb() == "stop")
+    return {last.has_error() ? View::FAILED : last.done() ? View::STOPPED : View::STOPPING, last.error().message()};
   if (!last.done() && last.verb() != "converge" && !waits_for_window(last)) {
     return {last.verb() == "create" ? View::CREATING : last.verb() == "update" ? View::UPDATING : View::STARTING, ""};
   }

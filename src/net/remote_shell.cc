@@ -11,6 +11,7 @@
 
 #include "base/crypto.h"
 #include "base/error.h"
+#include "base/side_effect.h"
 #include "net/socket.h"
 
 namespace hostler {
@@ -148,6 +149,7 @@ RunResult RemoteShell::run(const RemoteCommand& command) const {
 }
 
 RunResult RemoteShell::run_as_root(const RemoteCommand& command) const {
+  const SideEffect effect(fmt::format("run on {}: {}", target_.destination, command.script));
   const std::string script =
       fmt::format("{}PATH={}; export PATH; cd /; umask 022\n{}", printing(kAsRoot), kSystemPath, command.script);
   RunResult result = run({fmt::format("export LC_ALL=C\nscript={}\n{}", shell_quote(script), kBecomeRoot),

@@ -45,6 +45,10 @@ class Provider {
   // Whether the director is to run the steps again unasked, as after a reboot of its machine. Asked every 2 seconds.
   virtual bool needs_start() { return false; }
 
+  // For `stop`, once the steward has parked the cluster. The steps bring it back. A host stays on.
+  virtual void switch_off_controller(const Report& /*report*/) {}
+  virtual bool controller_is_off() { return false; }
+
   // For what an update has dropped, once the steward no longer uses it.
   virtual void delete_storage(const resolved::Storage& storage) = 0;
   virtual void release_host(const resolved::Host& /*host*/) {}

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/process.h"
+#include "slurm/change.h"
 
 namespace hostler::slurm {
 namespace {
@@ -100,6 +101,7 @@ Books read_books(const std::string& cluster) {
 
 std::string run_sacctmgr(const Strings& commands) {
   if (commands.empty()) return {};
+  const SideEffect effect("sacctmgr " + join(commands, "; "));
   const RunResult result = run(sacctmgr(commands));
   if (result.ok) return {};
   const std::string said = printable(last_lines(trim(result.err), 3));
@@ -111,7 +113,7 @@ void start_scheduling_pass(const std::string& partition) {
   for (const std::string& setting :
        split(run_checked({.argv = {"scontrol", "--all", "--oneliner", "show", "partition", partition}}), ' ')) {
     if (!setting.starts_with("GraceTime=")) continue;
-    run_checked({.argv = {"scontrol", "update", "PartitionName=" + partition, setting}});
+    change({.argv = {"scontrol", "update", "PartitionName=" + partition, setting}});
   }
 }
 

@@ -12,6 +12,7 @@
 #include "base/crypto.h"
 #include "base/error.h"
 #include "base/process.h"
+#include "slurm/change.h"
 #include "slurm/queue.h"
 #include "spec/limits.h"
 
@@ -185,9 +186,9 @@ bool names_row(const std::string& id, const rpc::JobRow& row) {
 
 void cancel_job(const std::string& id) {
   const size_t tasks = id.find("_[");
-  run_checked({.argv = tasks == std::string::npos ? Strings{"scancel", id}
-                                                  : Strings{"scancel", "--state=PENDING", id.substr(0, tasks)},
-               .timeout = 30s});
+  change({.argv = tasks == std::string::npos ? Strings{"scancel", id}
+                                             : Strings{"scancel", "--state=PENDING", id.substr(0, tasks)},
+          .timeout = 30s});
 }
 
 }  // namespace hostler::slurm

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/process.h"
+#include "slurm/change.h"
 #include "spec/hostlist.h"
 
 namespace hostler::slurm {
@@ -74,8 +75,12 @@ std::optional<JobDetail> read_job(const std::string& id) {
        .env = env}));
 }
 
+void halt_partition(const std::string& id) {
+  change({.argv = {"scontrol", "update", "PartitionName=" + id, "State=DOWN"}});
+}
+
 void close_partition(const std::string& id) {
-  run_checked({.argv = {"scontrol", "update", "PartitionName=" + id, "State=INACTIVE"}});
+  change({.argv = {"scontrol", "update", "PartitionName=" + id, "State=INACTIVE"}});
 }
 
 }  // namespace hostler::slurm

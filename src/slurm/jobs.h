@@ -38,5 +38,7 @@ std::optional<JobDetail> read_job(const std::string& id);
 
 // No job is accepted or started there until slurmctld restarts.
 void close_partition(const std::string& id);
+// It takes jobs, and starts none.
+void halt_partition(const std::string& id);
 
 }  // namespace hostler::slurm

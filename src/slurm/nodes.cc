@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/process.h"
+#include "slurm/change.h"
 #include "spec/hostlist.h"
 
 namespace hostler::slurm {
@@ -51,7 +52,7 @@ NodeStates read_nodes() {
 
 void forget_addresses(const Strings& names) {
   const std::string hostlist = compress_hostlist(names);
-  run_checked({.argv = {"scontrol", "update", "NodeName=" + hostlist, "NodeAddr=" + hostlist}});
+  change({.argv = {"scontrol", "update", "NodeName=" + hostlist, "NodeAddr=" + hostlist}});
 }
 
 std::string one_line(std::string_view text) {
@@ -63,7 +64,7 @@ void update_nodes(const Strings& names, const std::string& state, const std::str
   Strings argv{"scontrol", "update", "NodeName=" + compress_hostlist(names), "State=" + state};
   // scontrol strips one pair of quotes.
   if (!reason.empty()) argv.push_back("Reason=\"" + reason + "\"");
-  run_checked({.argv = argv});
+  change({.argv = argv});
 }
 
 }  // namespace hostler::slurm

@@ -5,6 +5,7 @@
 #include "base/array_tasks.h"
 #include "base/error.h"
 #include "base/process.h"
+#include "slurm/change.h"
 #include "spec/hostlist.h"
 
 namespace hostler::slurm {
@@ -66,12 +67,12 @@ Queue read_queue() {
       {.argv = {"squeue", "--all", "-h", "--states=all", "-O", kColumns}, .env = {"SLURM_TIME_FORMAT=%s"}}));
 }
 
-void requeue_job(const std::string& id) { run_checked({.argv = {"scontrol", "requeue", find_sole_job_name(id)}}); }
+void requeue_job(const std::string& id) { change({.argv = {"scontrol", "requeue", find_sole_job_name(id)}}); }
 
-void end_rest(const std::string& id) { run_checked({.argv = {"scontrol", "update", "JobId=" + id, "StartTime=now"}}); }
+void end_rest(const std::string& id) { change({.argv = {"scontrol", "update", "JobId=" + id, "StartTime=now"}}); }
 
-void release_job(const std::string& id) { run_checked({.argv = {"scontrol", "release", find_sole_job_name(id)}}); }
+void release_job(const std::string& id) { change({.argv = {"scontrol", "release", find_sole_job_name(id)}}); }
 
-void restart_controller() { run_checked({.argv = {"scontrol", "shutdown", "slurmctld"}}); }
+void restart_controller() { change({.argv = {"scontrol", "shutdown", "slurmctld"}}); }
 
 }  // namespace hostler::slurm

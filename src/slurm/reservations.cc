@@ -4,6 +4,7 @@
 
 #include "base/process.h"
 #include "base/time.h"
+#include "slurm/change.h"
 #include "spec/hostlist.h"
 
 namespace hostler::slurm {
@@ -23,14 +24,13 @@ Strings read_reservation_names() {
 
 void reserve_for_maintenance(const std::string& name, const Strings& nodes, int64_t start, int64_t end) {
   // Slurm refuses a start that is long past. "uts" marks Unix seconds.
-  run_checked(
-      {.argv = {"scontrol", "create", "reservation", "ReservationName=" + name,
-                fmt::format("StartTime=uts{}", std::max(start, unix_seconds())), fmt::format("EndTime=uts{}", end),
-                "Users=root", "Flags=MAINT,IGNORE_JOBS", "Nodes=" + compress_hostlist(nodes)}});
+  change({.argv = {"scontrol", "create", "reservation", "ReservationName=" + name,
+                   fmt::format("StartTime=uts{}", std::max(start, unix_seconds())), fmt::format("EndTime=uts{}", end),
+                   "Users=root", "Flags=MAINT,IGNORE_JOBS", "Nodes=" + compress_hostlist(nodes)}});
 }
 
 void delete_reservation(const std::string& name) {
-  run_checked({.argv = {"scontrol", "delete", "ReservationName=" + name}});
+  change({.argv = {"scontrol", "delete", "ReservationName=" + name}});
 }
 
 }  // namespace hostler::slurm

@@ -5,6 +5,7 @@
 #include "base/machine_layout.h"
 #include "base/machine_settings.h"
 #include "base/process.h"
+#include "base/side_effect.h"
 #include "slurm/config.h"
 #include "steward/daemons.h"
 
@@ -142,6 +143,7 @@ std::string add_private_database(rpc::Orders& orders, const DatabasePrograms& pr
 }
 
 RunResult run_statement(const std::string& statement) {
+  const SideEffect effect(statement);
   const Site site = machine_settings() ? private_site() : sandbox_site();
   const AccountIds slurm = slurm_account();
   return run({.argv = {find_program("mariadb") ? "mariadb" : "mysql", "--no-defaults", "--socket=" + site.socket(),

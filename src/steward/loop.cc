@@ -55,11 +55,17 @@ void Loop::apply(const resolved::Cluster& cluster) {
   // A uid that cannot be had refuses the file before it is stored.
   allocate_login_ids(state_, cluster);
   if (!stored || !same_message(*stored, cluster)) state_.save_cluster(State::kWanted, cluster);
+  parking_.ask(false);
   const int64_t ticket = ++applies_asked_;
   doorbell_.ring();
   if (!applied_.wait_for(lock, 60s, [&] { return applies_posted_ >= ticket; })) {
     throw Error(ErrorKind::kTransient, "the steward is busy");
   }
+}
+
+void Loop::park() {
+  parking_.ask(true);
+  refresh();
 }
 
 void Loop::refresh() {
@@ -299,6 +305,7 @@ bool Loop::pass() {
   assign_orders();
   inform_fleet();
   Observation seen = observe();
+  if (parking_.take_up()) return pass_while_parking(std::move(seen));
   if (advance_rollout(seen)) {
     // What Slurm said was about the orders before.
     seen.slurm.reset();
@@ -320,18 +327,32 @@ bool Loop::pass() {
     roll_call_.advance(*report, *seen.slurm);
   keeper_.jobs().advance();
   assign_orders();
+  post(seen);
+  return soon;
+}
 
+bool Loop::pass_while_parking(Observation seen) {
+  Parking::View view{book(), seen.slurm.has_value(), current_report(book().slots().front()) != nullptr};
+  for (const auto& [name, presence] : seen.machines) view.machines.push_back(name);
+  const bool stopped_slurm = parking_.stops_slurm();
+  const std::string awaited = parking_.advance(view);
+  keeper_.commit();
+  assign_orders();
+  // Slurm is not ready for anyone else.
+  seen.slurm.reset();
+  post(seen, awaited);
+  return stopped_slurm != parking_.stops_slurm();
+}
+
+void Loop::post(const Observation& seen, const std::optional<std::string>& parking) {
   Strings running;
   for (const auto& [name, presence] : seen.machines) {
     if (presence == Presence::kRunning) running.push_back(name);
   }
   accountant_.observe({rollout_.book(), &book().cluster()}, seen.slurm.has_value(), running);
-  post(seen);
-  return soon;
-}
 
-void Loop::post(const Observation& seen) {
   rpc::ClusterStatus status;
+  if (parking) status.set_parking(*parking);
   status.set_generation(book().cluster().generation());
   status.set_edition(kStewardEdition);
   status.set_slurm_release(book().installation().version);

@@ -11,6 +11,7 @@
 #include "steward/health/roll_call.h"
 #include "steward/host_keeper.h"
 #include "steward/node_keeper.h"
+#include "steward/parking.h"
 #include "steward/places/place_keeper.h"
 #include "steward/rollout.h"
 #include "steward/status_board.h"
@@ -25,6 +26,8 @@ class Loop {
   [[noreturn]] void run();
   // From any thread. Returns once the cluster is stored and the posted status reflects it.
   void apply(const resolved::Cluster& cluster);
+  // From any thread. The next apply() ends it.
+  void park();
   // From any thread. Waits, for a moment at most, until a pass that began after this call has been posted.
   void refresh();
   // From any thread. The next pass calls `work` for each of these machines. Returns once that is stored and posted.
@@ -48,6 +51,7 @@ class Loop {
 
   // Returns whether to look again soon.
   bool pass();
+  bool pass_while_parking(Observation seen);
   void take_up_cluster();
   void run_errands();
   void inform_fleet();
@@ -57,12 +61,12 @@ class Loop {
   bool gather_host_step(const NodeView& node, bool held_by_repair);
   bool gather_node_steps(const Observation& seen);
   const OrderBook& book() const { return *rollout_.book(); }
-  bool paused() const { return rollout_.phase() != Rollout::Phase::kSteady; }
+  bool paused() const { return rollout_.phase() != Rollout::Phase::kSteady || parking_.stops_slurm(); }
   std::string identity(const MachineSlot& slot);
   std::shared_ptr<const rpc::AgentReport> current_report(const MachineSlot& slot);
   void note_restarts(const MachineSlot& slot);
   void assign_orders();
-  void post(const Observation& seen);
+  void post(const Observation& seen, const std::optional<std::string>& parking = {});
   NodeView view(const MachineSlot& slot, const Observation& seen, const rpc::AgentReport* report);
 
   State& state_;
@@ -76,6 +80,7 @@ class Loop {
   Mender mender_{state_, keeper_};
   RollCall roll_call_{state_, keeper_};
   PlaceKeeper places_{keeper_, fleet_};
+  Parking parking_{state_, keeper_};
   Rollout rollout_;
   Accountant accountant_{state_, doorbell_};
 

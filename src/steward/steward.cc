@@ -7,6 +7,7 @@
 
 #include "base/machine_layout.h"
 #include "base/machine_settings.h"
+#include "net/crash_points.h"
 #include "net/rpc.h"
 #include "proto/agent.grpc.pb.h"
 #include "proto/steward.grpc.pb.h"
@@ -56,6 +57,10 @@ class DirectorService : public rpc::Steward::Service {
 
   Status Apply(ServerContext*, const resolved::Cluster* cluster, Empty*) override {
     return answer([&] { loop_.apply(*cluster); });
+  }
+
+  Status Park(ServerContext*, const Empty*, Empty*) override {
+    return answer([&] { loop_.park(); });
   }
 
   Status Check(ServerContext*, const resolved::Cluster* cluster, Empty*) override {
@@ -158,6 +163,7 @@ std::unique_ptr<grpc::Server> serve_link(const std::string& link_user, const std
 }  // namespace
 
 void run_steward() {
+  offer_crash_points(fs::path(layout::kStewardSocket).parent_path());
   const fs::path folder = fs::path(layout::kState) / "steward";
   make_folder(folder, 0700);
   State state(folder / "steward.db");

@@ -1,9 +1,11 @@
 #include "store/database.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 #include <sqlite3.h>
 
 #include "base/error.h"
+#include "base/side_effect.h"
 
 namespace hostler {
 namespace {
@@ -13,6 +15,16 @@ constexpr int kPatienceMilliseconds = 10'000;
 Error damage(const std::string& path, const std::string& how) {
   return {ErrorKind::kFailed, fmt::format("the database {} is damaged: {}", path, how),
           "It has been left as it is. Put a copy in its place, or try sqlite3's `.recover`."};
+}
+
+void naming_a_full_disk(const SQLite::Database& connection, const std::function<void()>& write) {
+  try {
+    write();
+  } catch (const SQLite::Exception& error) {
+    if (error.getErrorCode() != SQLITE_FULL) throw;
+    throw Error(ErrorKind::kFailed, fmt::format("cannot write to {}: the disk is full", connection.getFilename()),
+                "What was stored before is whole. Make room, and try again.");
+  }
 }
 
 size_t version_of(SQLite::Database& connection) { return connection.execAndGet("PRAGMA user_version").getUInt(); }
@@ -64,16 +76,30 @@ Database::Database(const fs::path& path, const Strings& migrations) try
 void Database::transaction(const std::function<void()>& body) {
   const std::scoped_lock lock(mutex_);
   SQLite::Transaction transaction(connection_);
+  uncommitted_.emplace();
+  const auto end = absl::Cleanup([this] { uncommitted_.reset(); });
   body();
-  transaction.commit();
+  std::optional<SideEffect> effect;
+  if (!uncommitted_->empty()) effect.emplace(*uncommitted_);
+  naming_a_full_disk(connection_, [&] { transaction.commit(); });
 }
 
 std::vector<Strings> Database::rows(SQLite::Statement& statement) {
-  std::vector<Strings> rows;
-  while (statement.executeStep()) {
-    Strings& row = rows.emplace_back();
-    for (int i = 0; i < statement.getColumnCount(); ++i) row.push_back(statement.getColumn(i).getString());
+  std::optional<SideEffect> effect;
+  if (SideEffect::watched() && !trim(statement.getQuery()).starts_with("SELECT")) {
+    if (uncommitted_) {
+      *uncommitted_ += statement.getExpandedSQL() + "; ";
+    } else {
+      effect.emplace(statement.getExpandedSQL());
+    }
   }
+  std::vector<Strings> rows;
+  naming_a_full_disk(connection_, [&] {
+    while (statement.executeStep()) {
+      Strings& row = rows.emplace_back();
+      for (int i = 0; i < statement.getColumnCount(); ++i) row.push_back(statement.getColumn(i).getString());
+    }
+  });
   return rows;
 }
 

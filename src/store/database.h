@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -34,10 +35,12 @@ class Database {
   void transaction(const std::function<void()>& body);
 
  private:
-  static std::vector<Strings> rows(SQLite::Statement& statement);
+  std::vector<Strings> rows(SQLite::Statement& statement);
 
   std::recursive_mutex mutex_;
   SQLite::Database connection_;
+  // What the open transaction has written, for its crash points.
+  std::optional<std::string> uncommitted_;
 };
 
 }  // namespace hostler

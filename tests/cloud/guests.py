@@ -44,6 +44,8 @@ class Guests:
         self.runs = lambda name: True
         # What every image has besides Debian's Slurm, by path.
         self.files = {}
+        # Gets each new machine before its start-up script runs.
+        self.prepare = lambda machine: None
         self._machines = {}
         self._workers = {}
         self._images = {}
@@ -137,6 +139,7 @@ class Guests:
             machine.run("tar -x -C /", input=built.result())
             for path, content in files.items():
                 machine.write(path, content)
+        self.prepare(machine)
         return machine
 
     def _boot(self, instance, disks):

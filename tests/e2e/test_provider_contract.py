@@ -25,6 +25,7 @@ class Provider:
     # These two look behind hostler: the names of the machines that run it, and all that the provider holds.
     running: Callable
     holdings: Callable
+    keeps_machines: bool = False
 
 
 def runs_hostler(machine):
@@ -56,7 +57,7 @@ def hosts(caller):
             return hosts_file("lab", "admin@head", [f"admin@{name}" for name in nodes[:count]])
 
         yield Provider(workspace, spec, nodes, lambda: {name for name in machines if runs_hostler(machines[name])},
-                       holdings)
+                       holdings, keeps_machines=True)
 
 
 @contextmanager
@@ -65,7 +66,10 @@ def gce(caller):
         def spec(count):
             return cluster_spec(node_set(static=count), provider="gce", project=cloud.project, zone=ZONE)
 
-        yield Provider(workspace, spec, ["lab-cpu-0", "lab-cpu-1"], lambda: set(cloud.instances()), cloud.snapshot)
+        def running():
+            return {name for name, instance in cloud.instances().items() if instance.body["status"] != "TERMINATED"}
+
+        yield Provider(workspace, spec, ["lab-cpu-0", "lab-cpu-1"], running, cloud.snapshot)
         check_no_duplicates(cloud)
 
 
@@ -119,6 +123,27 @@ def test_a_deploy_is_safe_to_repeat(provider):
 
     assert "no changes" in cluster.deploy_output.lower()
     assert set_up_times(cluster, provider.nodes) == before
+
+
+def test_a_stopped_cluster_comes_back_with_its_queue_history_and_homes(provider):
+    workspace, cluster = provider.workspace, provider.workspace.cluster("lab")
+    running = provider.running()
+    interrupted = cluster.slurm.start_waiting_job("-N2", "--exclusive")
+    waiting = cluster.slurm.submit("cat ran-*")
+
+    workspace.hostler("stop", "lab", "--auto-approve")
+
+    assert cluster.describe()["state"] == "STOPPED"
+    assert provider.running() == (running if provider.keeps_machines else set())
+
+    workspace.hostler("start", "lab")
+
+    assert provider.running() == running
+    interrupted.release()
+    assert sorted(waiting.finish()) == provider.nodes
+    interrupted.finish()
+    runs = f"sacct -nXP --duplicates -j 1,{interrupted.id} -o State"
+    wait_until_equal("the history", lambda: cluster.output(runs).split(), ["COMPLETED", "REQUEUED", "COMPLETED"])
 
 
 def test_a_node_that_the_file_drops_goes_and_the_other_stays(provider):

@@ -1,6 +1,6 @@
-"""After every process of a cluster is killed, the next command brings it back."""
+"""After every process of a cluster is killed, the next command brings it back. One that was stopped stays so."""
 
-from harness.specs import cluster_spec
+from harness.specs import cluster_spec, node_set
 from harness.waiting import wait_for
 
 
@@ -50,3 +50,28 @@ def test_deploy_finishes_after_the_director_was_killed_half_way(workspace):
 
     assert cluster.uid == started.uid
     assert cluster.output("srun hostname") == "lab-cpu-0"
+
+
+def test_a_stopped_cluster_stays_stopped_until_it_is_started(workspace):
+    spec = cluster_spec(node_set(static=1, dynamic=1))
+    cluster = workspace.deploy(spec)
+    once = cluster.slurm.start_waiting_job("-N2", "--exclusive", "--no-requeue")
+    waiting = cluster.slurm.submit("srun hostname", "-N2")
+    assert "--auto-approve" in workspace.hostler("stop", "lab", status=None).stderr
+    assert once.state() == "RUNNING"
+
+    workspace.hostler("stop", "lab", "--auto-approve")
+    workspace.director().kill()
+
+    for words in (["ssh", "lab"], ["nodes", "lab"], ["deploy", workspace.cluster_file(spec), "--auto-approve"]):
+        assert "`hostler start lab`" in workspace.hostler(*words, status=1).stderr
+    workspace.hostler("stop", "lab")
+    assert [event["message"] for event in cluster.events()][-2:] == ["stop began", "stop done"]
+    assert cluster.holder() is None
+
+    workspace.hostler("start", "lab")
+
+    assert sorted(waiting.finish()) == cluster.machines("cpu", 2)
+    assert once.state() == "CANCELLED"
+    workspace.hostler("stop", "lab", "--auto-approve")
+    cluster.delete()

@@ -18,7 +18,7 @@ export interface Status {
 export interface Cluster extends ClusterRef {
   uid: string;
   provider: string;
-  state: "CREATING" | "READY" | "STARTING" | "FAILED" | "DELETING" | "UPDATING";
+  state: "CREATING" | "READY" | "STARTING" | "FAILED" | "DELETING" | "UPDATING" | "STOPPING" | "STOPPED";
   stateMessage?: string;
   createTime?: string;
   updateTime?: string;

@@ -40,7 +40,7 @@ function Actions({ cluster }: { cluster: Cluster }) {
           <Icon name="terminal" /> SSH
         </button>
       )}
-      {state !== "DELETING" && (
+      {state !== "DELETING" && state !== "STOPPING" && state !== "STOPPED" && (
         <a class="button" href={clusterPage(cluster, ["edit"])}>
           <Icon name="edit" /> Edit
         </a>
@@ -106,7 +106,15 @@ export function ClusterPage({ at, parts: [section = "overview", item] }: { at: C
         {(cluster) => (
           <>
             <Heading cluster={cluster} current={section} />
-            {tab && <tab.Tab cluster={cluster} item={item} />}
+            {cluster.state === "STOPPED" ? (
+              <Notice tone="plain">
+                <p>
+                  Its queue, history and storage are kept. <code>hostler start {cluster.name}</code> brings it back.
+                </p>
+              </Notice>
+            ) : (
+              tab && <tab.Tab cluster={cluster} item={item} />
+            )}
           </>
         )}
       </Loaded>

@@ -4,6 +4,7 @@ import { count, decimal, joined, moment, plural, words } from "../lib/format";
 import type { Look } from "../ui/marks";
 
 export function clusterLook({ state }: Cluster): Look {
+  if (state === "STOPPED") return { label: words(state), tone: "off" };
   return { label: words(state), tone: state === "READY" ? "good" : state === "FAILED" ? "bad" : "moving" };
 }
 

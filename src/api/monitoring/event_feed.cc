@@ -70,7 +70,8 @@ std::vector<Operation> EventFeed::operations_of(const std::string& uid, bool exi
 std::vector<EventFeed::Pending> EventFeed::ask_steward(const director::Record& record, Cursor& cursor) {
   const auto start = Clock::now();
   std::vector<Pending> pending;
-  if (start < cursor.next_question || (record.busy && record.last.verb() == "delete")) return pending;
+  if (start < cursor.next_question || record.stopped() || (record.busy && record.last.verb() == "delete"))
+    return pending;
   try {
     const rpc::EventList list = steward_events_(record, TimeUtil::MicrosecondsToTimestamp(cursor.steward));
     for (const rpc::Event& event : list.events()) pending.push_back({event, &Cursor::steward});

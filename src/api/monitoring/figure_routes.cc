@@ -62,7 +62,10 @@ HttpResponse list_samples(Call& call) {
 }
 
 HttpResponse scrape(Call& call) {
-  return {.body = call.backend.scraper.scrape(call.backend.store.find(call.ref())), .content_type = kExpositionType};
+  std::vector<director::RecordPtr> records = call.backend.store.find(call.ref());
+  // Nobody is to be alerted that these are down.
+  std::erase_if(records, [](const director::RecordPtr& record) { return record->stopped(); });
+  return {.body = call.backend.scraper.scrape(records), .content_type = kExpositionType};
 }
 
 }  // namespace

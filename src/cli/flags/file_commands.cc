@@ -48,6 +48,16 @@ void add_file_commands(const Flags& program) {
   add_format(print, "yaml (the default) or json");
 }
 
+void add_stop_commands(const Flags& program) {
+  add_waiting(add_cluster_command(program, "stop", stop, "Park a cluster, with its queue, history and storage",
+                                  "Requeues the running batch jobs, cancels other running jobs, deletes the nodes and\n"
+                                  "switches the controller off. Hosts stay on. Says so first, and asks."));
+  const Flags again = add_cluster_command(program, "start", start, "Bring a stopped cluster back",
+                                          "Makes the nodes anew. The waiting jobs then start.");
+  add_sudo(again);
+  add_waiting(again);
+}
+
 void add_delete_command(const Flags& program) {
   const Flags command =
       add_cluster_command(program, "delete", remove, "Delete a cluster and the storage that it made",

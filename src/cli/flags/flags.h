@@ -68,6 +68,7 @@ void add_reading_commands(const Flags& program);
 void add_check_command(const Flags& program);
 void add_place_commands(const Flags& program);
 void add_access_commands(const Flags& program);
+void add_stop_commands(const Flags& program);
 void add_delete_command(const Flags& program);
 void add_team_commands(const Flags& program);
 

@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <random>
 #include <thread>
 
+#include "base/side_effect.h"
 #include "base/text.h"
 #include "base/uuid.h"
 #include "providers/gce/credentials.h"
@@ -20,6 +23,13 @@ constexpr Duration kLongestPause = 20s;
 constexpr Duration kLongestPoll = 2s;
 
 bool is_compute(Api api) { return api == Api::kCompute || api == Api::kComputeBeta; }
+
+bool changes_something(const Call& call) {
+  const auto ends_path = [&](const char* method) { return call.path.ends_with(method); };
+  return call.method != "GET" && std::ranges::none_of(std::array{"/wait", "testIamPermissions", "getIamPolicy",
+                                                                 "getEffectiveOrgPolicy", "listManagedInstances"},
+                                                      ends_path);
+}
 
 void pause_about(Duration pause) {
   thread_local std::minstd_rand random{std::random_device()()};
@@ -86,6 +96,8 @@ Client::~Client() = default;
 Json Client::send(const Call& call) {
   const HttpRequest request{
       .method = call.method, .query = call.query, .body = call.body.is_null() ? "" : call.body.dump()};
+  std::optional<SideEffect> effect;
+  if (changes_something(call)) effect.emplace(fmt::format("{} {} {}", call.method, call.path, request.body));
   return parts_->exchange(call.api, call.path, request, call.path.ends_with("/wait") ? kWaitTime : kReplyTime);
 }
 
@@ -173,6 +185,7 @@ void Client::upload(const std::string& bucket, const std::string& object, std::s
                             .query = {{"uploadType", "media"}, {"name", object}},
                             .body = std::move(content),
                             .headers = {{"Content-Type", "application/octet-stream"}}};
+  const SideEffect effect("upload " + object);
   parts_->exchange(Api::kStorageUpload, "b/" + bucket + "/o", request, kUploadTime);
 }
 

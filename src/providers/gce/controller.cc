@@ -118,6 +118,22 @@ bool Controller::bring_up(const resolved::Cluster& cluster, const Report& report
   return !found;
 }
 
+bool Controller::is_off() {
+  const std::optional<Json> instance = project_.find_own(Api::kCompute, path());
+  return instance && std::ranges::count(Strings{"PENDING_STOP", "STOPPING", "STOPPED", "TERMINATED"},
+                                        (*instance)["status"].text()) > 0;
+}
+
+void Controller::switch_off(const Report& report) {
+  if (const Json known = recall(); !known.is_null()) shell_to(known).close();
+  // Google wants to be told what becomes of local SSDs.
+  if (!is_off()) project_.change({.path = path() + "/stop", .query = {{"discardLocalSsd", "true"}}}, report);
+  wait_for("its machine to stop", 10min, report, [&] {
+    const std::string status = project_.client().get(Api::kCompute, path())["status"].text();
+    return status == "TERMINATED" || status == "STOPPED";
+  });
+}
+
 void Controller::await_steward(const Report& report) {
   wait_for("its boot script", 20min, report, [&] { return host_key_of(project_.client(), path()).has_value(); });
   const RemoteShell shell = shell_to(look_up());

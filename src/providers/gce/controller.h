@@ -22,6 +22,9 @@ class Controller {
   // Makes it, starts it, or replaces one that the file no longer describes, and waits until its steward listens.
   // `cluster` has the program. Returns whether it had no instance.
   bool bring_up(const resolved::Cluster& cluster, const Report& report);
+  void switch_off(const Report& report);
+  // Or on its way there.
+  bool is_off();
 
   // These throw kWrongState if the controller is gone or stopped.
   fs::path steward_socket();

@@ -11,6 +11,8 @@ class GceProvider : public Provider {
   GceProvider(const resolved::Cluster& cluster, ProviderSite site);
 
   std::vector<Step> steps(const StewardCalls& steward) override;
+  void switch_off_controller(const Report& report) override { controller_.switch_off(report); }
+  bool controller_is_off() override { return controller_.is_off(); }
   void delete_storage(const resolved::Storage& storage) override;
   std::string storage_location(const resolved::Storage& storage) override;
   Fd connect_ssh(const std::string& machine) override;

@@ -1,6 +1,7 @@
 #include "providers/local/folders.h"
 
 #include "base/process.h"
+#include "base/side_effect.h"
 
 namespace hostler::local {
 
@@ -19,6 +20,7 @@ ClusterFolder director_view(const fs::path& home, const std::string& cluster_uid
 ClusterFolder holder_view() { return {fs::path(kHolderScratch) / "cluster", fs::path(kHolderScratch) / "storage"}; }
 
 void erase_folder(const fs::path& folder, const fs::path& program) {
+  const SideEffect effect("erase " + folder.string());
   // Root can do it directly, and so can anyone where namespaces never worked.
   std::error_code not_ours;
   fs::remove_all(folder, not_ours);

@@ -1,5 +1,6 @@
 #include "providers/local/holder_client.h"
 
+#include "base/side_effect.h"
 #include "net/rpc.h"
 #include "proto/holder.grpc.pb.h"
 
@@ -23,9 +24,15 @@ rpc::MachineName named(const std::string& name) {
 
 }  // namespace
 
-void HolderClient::create_machine(const rpc::MachineRequest& request) { ask(socket_, &Stub::CreateMachine, request); }
+void HolderClient::create_machine(const rpc::MachineRequest& request) {
+  const SideEffect effect("create the machine " + request.name());
+  ask(socket_, &Stub::CreateMachine, request);
+}
 
-void HolderClient::delete_machine(const std::string& name) { ask(socket_, &Stub::DeleteMachine, named(name)); }
+void HolderClient::delete_machine(const std::string& name) {
+  const SideEffect effect("delete the machine " + name);
+  ask(socket_, &Stub::DeleteMachine, named(name));
+}
 
 std::vector<rpc::Machine> HolderClient::list_machines() {
   const rpc::MachineList list = ask(socket_, &Stub::ListMachines, google::protobuf::Empty());
@@ -36,7 +43,10 @@ std::string HolderClient::read_console(const std::string& name) {
   return ask(socket_, &Stub::ReadConsole, named(name)).text();
 }
 
-void HolderClient::reboot_machine(const std::string& name) { ask(socket_, &Stub::RebootMachine, named(name)); }
+void HolderClient::reboot_machine(const std::string& name) {
+  const SideEffect effect("reboot the machine " + name);
+  ask(socket_, &Stub::RebootMachine, named(name));
+}
 
 std::map<std::string, resolved::Place> HolderClient::foresee_places(const Strings& nodes) {
   rpc::MachineNames request;

@@ -10,6 +10,7 @@
 #include "base/json.h"
 #include "base/machine_layout.h"
 #include "base/process.h"
+#include "base/side_effect.h"
 #include "net/socket.h"
 #include "proto/holder.pb.h"
 #include "providers/local/host_type.h"
@@ -96,6 +97,7 @@ void LocalProvider::create_network() {
                   "Run `hostler doctor`.");
     }
     if (!cluster_.image().empty()) require_root_folder(cluster_.image());
+    const SideEffect effect("launch the holder");
     const RunResult launch = run({.argv = {site_.program, "internal", "launch", site_.home, cluster_.uid()}});
     if (!launch.ok) throw Error(ErrorKind::kFailed, printable(trim(launch.err)), "Run `hostler doctor`.");
     return false;
@@ -104,6 +106,7 @@ void LocalProvider::create_network() {
 }
 
 void LocalProvider::create_storage(const resolved::Storage& storage) {
+  const SideEffect effect("make the storage " + storage.id());
   make_folders();
   make_folder(folder_.storage(storage), 0777);
   if (storage.existing()) require_owners_home(storage);
@@ -147,6 +150,7 @@ Fd LocalProvider::connect(const std::string& machine, uint16_t port) {
 }
 
 void LocalProvider::stop_holder() const {
+  const SideEffect effect("end the holder");
   const Fd launch_lock = open_file(folder_.launch_lock(), O_RDWR | O_CREAT, 0600);
   const bool stopped = poll_until(60s, [&] {
     const auto pid = lock_holder(folder_.holder_lock());
@@ -159,6 +163,7 @@ void LocalProvider::stop_holder() const {
 }
 
 std::string LocalProvider::keep(const resolved::Storage& storage) const {
+  const SideEffect effect("keep the storage " + storage.id());
   resolved::Storage kept = storage;
   if (fs::exists(folder_.kept_storage(kept))) kept.set_resource(kept.resource() + "-" + cluster_.uid().substr(0, 8));
   fs::rename(folder_.storage(storage), folder_.kept_storage(kept));

@@ -14,6 +14,8 @@ class LocalProvider : public Provider {
 
   std::vector<Step> steps(const StewardCalls& steward) override;
   bool needs_start() override;
+  void switch_off_controller(const Report& /*report*/) override { stop_holder(); }
+  bool controller_is_off() override { return !holder_runs(); }
   void delete_storage(const resolved::Storage& storage) override;
   std::string storage_location(const resolved::Storage& storage) override;
   Fd connect_ssh(const std::string& machine) override { return connect(machine, layout::kSshPort); }

@@ -82,7 +82,8 @@ class Process:
         try:
             yield
         finally:
-            os.kill(self.pid, signal.SIGCONT)
+            if self.runs():
+                os.kill(self.pid, signal.SIGCONT)
 
     def kill(self, how=signal.SIGKILL):
         """Returns once it has ended."""

@@ -117,6 +117,13 @@ class Site:
         self.run("mkdir", "-p", self.folder / "rig/shared" / name)
         return self.folder / "rig/shared" / name
 
+    def mount_small_disk(self, folder, size):
+        """An empty one of the user's, for the site's programs alone. Returns the path by which others reach it."""
+        options = f"size={size},uid={ID_COUNT},gid={ID_COUNT},mode=700"
+        script = 'mount -t tmpfs -o "$1" disk "$2"'
+        execute([*self._outer(), "setpriv", "--no-new-privs", "sh", "-c", script, "-", options, folder])
+        return Path(f"/proc/{self._outer_pid}/root{folder}")
+
     def export(self, address, path, clients="*"):
         """Serves a folder over the stand-in NFS, from an address that no machine has. Returns the folder."""
         root = self.shared_folder(f"nfs-{address}")
