@@ -11,6 +11,7 @@
 #include "api/monitoring/webhooks.h"
 #include "director/deployer.h"
 #include "director/inspector.h"
+#include "director/recovery.h"
 #include "director/schema.h"
 
 namespace hostler::api {
@@ -29,6 +30,7 @@ struct Backend {
   director::Operations operations{store, site};
   director::Deployer deployer{store, operations, site};
   director::Inspector inspector{store, operations, site};
+  director::Recovery recovery{store, operations, inspector, site};
   Tokens tokens{database};
   Audit audit{database};
   BodyCache bodies;

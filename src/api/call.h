@@ -66,6 +66,7 @@ HttpResponse ok(const google::protobuf::Message& message);
 const std::vector<Route>& all_routes();
 void add_cluster_routes(std::vector<Route>& routes);
 void add_health_routes(std::vector<Route>& routes);
+void add_recovery_routes(std::vector<Route>& routes);
 void add_place_routes(std::vector<Route>& routes);
 void add_access_routes(std::vector<Route>& routes);
 void add_session_routes(std::vector<Route>& routes);

@@ -190,6 +190,7 @@ const std::vector<Route>& all_routes() {
     std::vector<Route> routes;
     add_cluster_routes(routes);
     add_health_routes(routes);
+    add_recovery_routes(routes);
     add_place_routes(routes);
     add_access_routes(routes);
     add_session_routes(routes);

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "cli/output.h"
 #include "cli/submit.h"
 
@@ -7,13 +5,8 @@ namespace hostler::cli {
 
 int start(const Options& options) {
   const CallerScope scope(caller_with_password(options));
-  const auto operation = Client(options).ask<api::Operation>({"POST", cluster_path(options.cluster, "start")});
-  if (!options.async) {
-    await_ready(Client(options).within(operation.project(), operation.location()), operation, operation.cluster(),
-                options);
-  } else if (!print_structured(operation, options.format)) {
-    fmt::print("Starting {0}. See `hostler describe {0}`.\n", operation.cluster());
-  }
+  const Client client(options);
+  follow(client, client.ask<api::Operation>({"POST", cluster_path(options.cluster, "start")}), "Starting", options);
   return 0;
 }
 

@@ -24,17 +24,8 @@ bool needs_approval(const api::Plan& plan, api::DeployRequest::Intent intent) {
          std::ranges::any_of(plan.jobs(), [](const auto& job) { return job.kind() != api::JobEffect::AWAITED; });
 }
 
-}  // namespace
-
-void confirm() {
-  const auto answer = ask("Go ahead? [y/N]");
-  if (answer && (lower(*answer) == "y" || lower(*answer) == "yes")) return;
-  throw Error(ErrorKind::kCancelled, "not approved; nothing was changed",
-              answer ? "" : "There is no terminal to ask on. Pass --auto-approve.");
-}
-
-void await_ready(const Client& client, const api::Operation& operation, const std::string& name,
-                 const Options& options) {
+void await_ready(const Client& client, const api::Operation& operation, const Options& options) {
+  const std::string& name = operation.cluster();
   const auto start = Clock::now();
   const Patience patience(options.timeout_seconds, name);
   const api::Operation done = watch_operation(client, operation, patience);
@@ -49,6 +40,23 @@ void await_ready(const Client& client, const api::Operation& operation, const st
     fmt::print("Cluster {} runs as it did: {}.\n", name, *wait);
   } else {
     fmt::print("Cluster {0} is ready ({1:.1f}s). Log in with: hostler ssh {0}\n", name, seconds_since(start));
+  }
+}
+
+}  // namespace
+
+void confirm() {
+  const auto answer = ask("Go ahead? [y/N]");
+  if (answer && (lower(*answer) == "y" || lower(*answer) == "yes")) return;
+  throw Error(ErrorKind::kCancelled, "not approved; nothing was changed",
+              answer ? "" : "There is no terminal to ask on. Pass --auto-approve.");
+}
+
+void follow(const Client& client, const api::Operation& operation, const char* doing, const Options& options) {
+  if (!options.async) {
+    await_ready(client.within(operation.project(), operation.location()), operation, options);
+  } else if (!print_structured(operation, options.format)) {
+    fmt::print("{0} {1}. See `hostler describe {1}`.\n", doing, operation.cluster());
   }
 }
 
@@ -75,16 +83,10 @@ int submit(const Client& client, api::DeployRequest request, const Strings& note
   if (plan.deletes_data() && !request.delete_data()) throw director::data_loss_error(plan);
   if (!options.approved && needs_approval(plan, request.intent())) confirm();
 
-  const std::string& name = plan.cluster();
   request.set_dry_run(false);
   // Without a question, a deploy that ran meanwhile makes no answer stale.
   if (!options.approved && !request.has_base()) request.set_base(plan.base());
-  const api::Operation operation = post(client, request).operation();
-  if (!options.async) {
-    await_ready(client.within(plan.project(), plan.location()), operation, name, options);
-  } else if (!print_structured(operation, options.format)) {
-    fmt::print("Deploying {0}. See `hostler describe {0}`.\n", name);
-  }
+  follow(client, post(client, request).operation(), "Deploying", options);
   return 0;
 }
 

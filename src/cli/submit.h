@@ -11,8 +11,7 @@ int submit(const Client& client, api::DeployRequest request, const Strings& note
 
 // Asks whether to go ahead, and throws unless the answer is yes.
 void confirm();
-// Shows the operation, then the nodes as they come up, and then the result.
-void await_ready(const Client& client, const api::Operation& operation, const std::string& name,
-                 const Options& options);
+// Shows an operation that brings a cluster up, its nodes, and the result. With --async, only says what it is `doing`.
+void follow(const Client& client, const api::Operation& operation, const char* doing, const Options& options);
 
 }  // namespace hostler::cli

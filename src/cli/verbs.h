@@ -95,6 +95,7 @@ struct Options {
   bool keep_storage = false;
 
   std::string node;
+  std::string host;
   std::string unit;
   std::string user;
   std::string subject;
@@ -142,6 +143,9 @@ int doctor(const Options& options);
 int check(const Options& options);
 int stop(const Options& options);
 int start(const Options& options);
+int backup(const Options& options);
+int restore(const Options& options);
+int import_cluster(const Options& options);
 int remove(const Options& options);
 int serve(const Options& options);
 int console(const Options& options);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "director/backup_file.h"
 #include "director/node_text.h"
 #include "director/steward_client.h"
 #include "director/windows.h"
@@ -63,6 +64,8 @@ class BringUp {
  private:
   void apply(const resolved::Cluster& cluster) {
     try {
+      const api::Operation operation = progress_.now();
+      if (!operation.backup_file().empty()) send_backup(steward_, operation.backup_file(), operation.id());
       steward_.apply(cluster);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kTransient) throw;
@@ -80,6 +83,7 @@ class BringUp {
   }
 
   void await_slurm(const Report& report) {
+    deposit_record(steward_, record_);
     await(report, std::chrono::seconds(slurm::boot_limit_seconds(cluster_.controller())),
           [this](const rpc::ClusterStatus& status) {
             const rpc::Node& controller = status.nodes(0);

@@ -120,6 +120,8 @@ void Operations::perform(const stored::Cluster& cluster, Progress& progress) {
   for (int attempt = 1;; ++attempt) {
     try {
       if (progress.now().verb() == "delete") return tear_down(cluster, *provider, progress);
+      // Storing the cluster is all that it does.
+      if (progress.now().verb() == "import") return;
       if (progress.now().verb() == "stop") return shut_down(cluster, provider, progress);
       return bring_up(cluster, provider, store_, progress);
     } catch (const Error& error) {

@@ -151,14 +151,19 @@ void Loop::take_up_cluster() {
   if (rollout_.book() && is_of_hosts(book().cluster())) hub_.watch_for_silence();
 }
 
+Pause Loop::pause() const {
+  const bool without_slurmctld = rollout_.phase() != Rollout::Phase::kSteady || parking_.stops_slurm();
+  return std::max(recess_.pause(), without_slurmctld ? Pause::kSlurmctld : Pause::kNone);
+}
+
 std::string Loop::identity(const MachineSlot& slot) {
   return slot.role == rpc::CONTROLLER ? secrets_.controller_identity() : keeper_.record(slot.name).identity();
 }
 
 std::shared_ptr<const rpc::AgentReport> Loop::current_report(const MachineSlot& slot) {
   auto report = hub_.report(identity(slot));
-  return report && report->orders_version() == book().version(slot, keeper_.record(slot.name), paused()) ? report
-                                                                                                         : nullptr;
+  return report && report->orders_version() == book().version(slot, keeper_.record(slot.name), pause()) ? report
+                                                                                                        : nullptr;
 }
 
 void Loop::inform_fleet() {
@@ -236,16 +241,15 @@ void Loop::assign_orders() {
     const bool waits = !homes_made_ || rollout_.phase() == Rollout::Phase::kStoppingController ||
                        !same_shape(record.revision(), book().revision(slot));
     if (identity(slot).empty() || (slot.role != rpc::CONTROLLER && waits)) continue;
-    hub_.assign(
-        identity(slot), book().version(slot, record, paused()),
-        [book = rollout_.book(), &slot, record, paused = paused()] { return book->orders(slot, record, paused); });
+    hub_.assign(identity(slot), book().version(slot, record, pause()),
+                [book = rollout_.book(), &slot, record, pause = pause()] { return book->orders(slot, record, pause); });
   }
 }
 
 bool Loop::advance_rollout(const Observation& seen) {
   const bool nodes_reported = std::ranges::all_of(book().slots(), [this](const MachineSlot& slot) {
     const rpc::MachineRecord& record = keeper_.record(slot.name);
-    if (!paused() || !record.admitted() || current_report(slot)) return true;
+    if (rollout_.phase() == Rollout::Phase::kSteady || !record.admitted() || current_report(slot)) return true;
     return slot.host != nullptr && (record.silent_since() != 0 || hub_.leaves_orders(identity(slot)));
   });
   return rollout_.advance({current_report(book().slots().front()).get(), seen.slurm_or_null(), nodes_reported});
@@ -302,6 +306,7 @@ bool Loop::pass() {
   if (!rollout_.book()) return false;
   keeper_.collect(book());
   run_errands();
+  recess_.advance(current_report(book().slots().front()).get());
   assign_orders();
   inform_fleet();
   Observation seen = observe();

@@ -13,6 +13,7 @@
 #include "steward/node_keeper.h"
 #include "steward/parking.h"
 #include "steward/places/place_keeper.h"
+#include "steward/recovery/recess.h"
 #include "steward/rollout.h"
 #include "steward/status_board.h"
 
@@ -34,6 +35,7 @@ class Loop {
   void mend(const Strings& names, const std::function<void(Mender&, const MachineSlot&)>& work);
   Accountant& accountant() { return accountant_; }
   Counters& counters() { return keeper_.counters(); }
+  Recess& recess() { return recess_; }
   HostKeeper& hosts() { return hosts_; }
 
  private:
@@ -61,7 +63,7 @@ class Loop {
   bool gather_host_step(const NodeView& node, bool held_by_repair);
   bool gather_node_steps(const Observation& seen);
   const OrderBook& book() const { return *rollout_.book(); }
-  bool paused() const { return rollout_.phase() != Rollout::Phase::kSteady || parking_.stops_slurm(); }
+  Pause pause() const;
   std::string identity(const MachineSlot& slot);
   std::shared_ptr<const rpc::AgentReport> current_report(const MachineSlot& slot);
   void note_restarts(const MachineSlot& slot);
@@ -81,6 +83,7 @@ class Loop {
   RollCall roll_call_{state_, keeper_};
   PlaceKeeper places_{keeper_, fleet_};
   Parking parking_{state_, keeper_};
+  Recess recess_{doorbell_};
   Rollout rollout_;
   Accountant accountant_{state_, doorbell_};
 

@@ -95,6 +95,11 @@ std::string startup_revision(const MachineSlot& slot, const rpc::MachineRecord& 
 
 }  // namespace
 
+bool leaves_out(Pause pause, const std::string& daemon) {
+  return (daemon == "slurmctld" && pause >= Pause::kSlurmctld) || (daemon == "slurmdbd" && pause >= Pause::kSlurmdbd) ||
+         (daemon == "mariadb" && pause == Pause::kDatabase);
+}
+
 OrderBook::OrderBook(Inputs inputs)
     : inputs_(std::move(inputs)),
       slots_(machine_slots(inputs_.cluster)),
@@ -119,12 +124,12 @@ std::string OrderBook::address(const std::string& machine) const {
   return machine_address(inputs_.machine_numbers.at(machine));
 }
 
-std::string OrderBook::version(const MachineSlot& slot, const rpc::MachineRecord& record, bool paused) const {
+std::string OrderBook::version(const MachineSlot& slot, const rpc::MachineRecord& record, Pause pause) const {
   const bool also_admitted = slot.role == rpc::CONTROLLER && slot.computes() && record.admitted();
   return fmt::format("{}.{}.{}.{}{}{}{}{}", cluster().generation(), slurm_revision_,
-                     slot.role == rpc::CONTROLLER ? !paused : record.admitted(), startup_revision(slot, record),
-                     also_admitted ? ".admitted" : "", hosts_revision_, health_version(slot, record),
-                     topology_version(slot, record));
+                     slot.role == rpc::CONTROLLER ? static_cast<int>(pause) : static_cast<int>(record.admitted()),
+                     startup_revision(slot, record), also_admitted ? ".admitted" : "", hosts_revision_,
+                     health_version(slot, record), topology_version(slot, record));
 }
 
 void OrderBook::add_accounts(rpc::Orders& orders, const MachineSlot& slot) const {
@@ -215,7 +220,7 @@ void OrderBook::add_surroundings(rpc::Orders& orders, const MachineSlot& slot) c
   orders.mutable_files()->rbegin()->set_block(true);
 }
 
-void OrderBook::add_controller_daemons(rpc::Orders& orders, bool paused) const {
+void OrderBook::add_controller_daemons(rpc::Orders& orders, Pause pause) const {
   Strings environment;
   if (has_real_machines(cluster())) {
     environment.push_back("MYSQL_UNIX_PORT=" + add_private_database(orders, inputs_.database));
@@ -225,13 +230,16 @@ void OrderBook::add_controller_daemons(rpc::Orders& orders, bool paused) const {
   add_slurmdbd(orders, slurm::slurmdbd_conf(cluster(), installation()))
       .mutable_environment()
       ->Assign(environment.begin(), environment.end());
-  if (!paused) add_slurmctld(orders, slurm_revision_, slurm::slurmctld_preparation(cluster(), installation()));
+  add_slurmctld(orders, slurm_revision_, slurm::slurmctld_preparation(cluster(), installation()));
+  auto& daemons = *orders.mutable_daemons();
+  const auto left_out = std::ranges::remove_if(daemons, [&](const auto& one) { return leaves_out(pause, one.name()); });
+  daemons.erase(left_out.begin(), left_out.end());
 }
 
-rpc::Orders OrderBook::orders(const MachineSlot& slot, const rpc::MachineRecord& record, bool paused) const {
+rpc::Orders OrderBook::orders(const MachineSlot& slot, const rpc::MachineRecord& record, Pause pause) const {
   const bool real = has_real_machines(cluster());
   rpc::Orders orders;
-  orders.set_version(version(slot, record, paused));
+  orders.set_version(version(slot, record, pause));
   add_surroundings(orders, slot);
   add_startup(orders, slot);
   orders.set_startup_revision(startup_revision(slot, record));
@@ -242,7 +250,7 @@ rpc::Orders OrderBook::orders(const MachineSlot& slot, const rpc::MachineRecord&
                      runs_no_daemon || installation().runs_sackd_everywhere());
   if (slot.role == rpc::CONTROLLER) {
     orders.set_make_homes(true);
-    add_controller_daemons(orders, paused);
+    add_controller_daemons(orders, pause);
   }
   if (!real) add_sshd(orders, inputs_.secrets.ssh_host_private_key(), slot.role);
   if (slot.computes() && record.admitted()) {

@@ -12,6 +12,10 @@
 
 namespace hostler::steward {
 
+// The controller's daemons that its orders leave out: the one named, and those before it.
+enum class Pause { kNone, kSlurmctld, kSlurmdbd, kDatabase };
+bool leaves_out(Pause pause, const std::string& daemon);
+
 // One generation of the cluster, with all that was allocated for it: the source of every machine's orders.
 // It never changes, so any thread may read it.
 class OrderBook {
@@ -39,9 +43,8 @@ class OrderBook {
   const std::string& revision(const MachineSlot& slot) const { return revisions_.at(slot.name); }
 
   // Differs whenever the orders do, and costs little.
-  // `paused` leaves slurmctld out.
-  std::string version(const MachineSlot& slot, const rpc::MachineRecord& record, bool paused) const;
-  rpc::Orders orders(const MachineSlot& slot, const rpc::MachineRecord& record, bool paused) const;
+  std::string version(const MachineSlot& slot, const rpc::MachineRecord& record, Pause pause) const;
+  rpc::Orders orders(const MachineSlot& slot, const rpc::MachineRecord& record, Pause pause) const;
 
  private:
   // How the other machines reach the controller.
@@ -51,7 +54,7 @@ class OrderBook {
   void add_slurm_files(rpc::Orders& orders, const MachineSlot& slot) const;
   // Its storage, and the other machines' names.
   void add_surroundings(rpc::Orders& orders, const MachineSlot& slot) const;
-  void add_controller_daemons(rpc::Orders& orders, bool paused) const;
+  void add_controller_daemons(rpc::Orders& orders, Pause pause) const;
 
   Inputs inputs_;
   std::vector<MachineSlot> slots_;

@@ -55,7 +55,7 @@ class RealOrders : public testing::Test {
     record_.set_admitted(true);
   }
 
-  rpc::Orders orders(size_t slot) const { return book_->orders(book_->slots().at(slot), record_, false); }
+  rpc::Orders orders(size_t slot) const { return book_->orders(book_->slots().at(slot), record_, Pause::kNone); }
 
   static std::string file(const rpc::Orders& orders, const std::string& path) {
     const auto found = std::ranges::find(orders.files(), path, &rpc::File::path);

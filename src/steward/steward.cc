@@ -20,6 +20,8 @@
 #include "steward/hooks.h"
 #include "steward/loop.h"
 #include "steward/node_logs.h"
+#include "steward/recovery/archive.h"
+#include "steward/recovery/service.h"
 #include "steward/why.h"
 
 namespace hostler::steward {
@@ -166,6 +168,7 @@ void run_steward() {
   offer_crash_points(fs::path(layout::kStewardSocket).parent_path());
   const fs::path folder = fs::path(layout::kState) / "steward";
   make_folder(folder, 0700);
+  const bool restores = restore_own_database(folder / "steward.db");
   State state(folder / "steward.db");
   const rpc::Secrets secrets = state.secrets();
   const auto fleet = make_fleet();
@@ -173,6 +176,10 @@ void run_steward() {
   StatusBoard board;
   AgentHub hub([&] { doorbell.ring(); });
   Loop loop(state, secrets, *fleet, hub, board, doorbell);
+  if (restores) {
+    loop.recess().begin_at_once();
+    std::thread([&] { restore_slurm(loop.recess()); }).detach();
+  }
 
   const KeyPair authority{secrets.authority_certificate(), secrets.authority_key()};
   AgentService agent_service(hub);
@@ -186,7 +193,8 @@ void run_steward() {
   DirectorService director_service(loop, board, state, hub, *fleet);
   const auto settings = machine_settings();
   const auto figures_service = make_figures_service(state, board, loop.counters());
-  std::vector<grpc::Service*> services{&director_service, figures_service.get()};
+  const auto recovery_service = make_recovery_service(state, loop.recess());
+  const std::vector<grpc::Service*> services{&director_service, figures_service.get(), recovery_service.get()};
   const auto director_server =
       settings ? serve_link(settings->link_user(), services) : serve_unix(layout::kStewardSocket, services);
   std::thread([&] { serve_hooks(board, doorbell); }).detach();

@@ -14,7 +14,8 @@ constexpr int kPatienceMilliseconds = 10'000;
 
 Error damage(const std::string& path, const std::string& how) {
   return {ErrorKind::kFailed, fmt::format("the database {} is damaged: {}", path, how),
-          "It has been left as it is. Put a copy in its place, or try sqlite3's `.recover`."};
+          "It has been left as it is. Put a copy in its place, or try sqlite3's `.recover`. If you move it away, "
+          "`hostler import` makes up for a director's, and `hostler restore` for a steward's."};
 }
 
 void naming_a_full_disk(const SQLite::Database& connection, const std::function<void()>& write) {

@@ -1,12 +1,13 @@
 """What a user can count on from every provider, tried in the same words on all three. The tests run in order."""
 
+import shutil
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Callable
 
 import pytest
 from cloud import ZONE, open_cloud
-from cloud.audits import check_no_duplicates
+from cloud.audits import GCE, check_no_duplicates
 from harness.hosts import hosts_file, start_machines
 from harness.machines import Site
 from harness.specs import cluster_spec, node_set
@@ -25,6 +26,10 @@ class Provider:
     # These two look behind hostler: the names of the machines that run it, and all that the provider holds.
     running: Callable
     holdings: Callable
+    # Destroys all that the controller knows.
+    lose_controller: Callable
+    # Tells `import` where the controller is.
+    whereabouts: tuple = ()
     keeps_machines: bool = False
 
 
@@ -38,8 +43,12 @@ def local(caller):
         def running():
             return {f"lab-{name}" for name in workspace.cluster("lab").first_processes()}
 
+        def lose_controller():
+            workspace.cluster("lab").reboot()
+            workspace.hostler("internal", "erase", workspace.cluster_folders()[0] / "controller")
+
         yield Provider(workspace, lambda count: cluster_spec(node_set(static=count)), ["lab-cpu-0", "lab-cpu-1"],
-                       running, lambda: dict.fromkeys(workspace.cluster_folders(), "there"))
+                       running, lambda: dict.fromkeys(workspace.cluster_folders(), "there"), lose_controller)
 
 
 @contextmanager
@@ -57,7 +66,8 @@ def hosts(caller):
             return hosts_file("lab", "admin@head", [f"admin@{name}" for name in nodes[:count]])
 
         yield Provider(workspace, spec, nodes, lambda: {name for name in machines if runs_hostler(machines[name])},
-                       holdings, keeps_machines=True)
+                       holdings, lambda: machines["head"].run("/opt/hostler/hostler internal uninstall"),
+                       ("--host", "admin@head"), keeps_machines=True)
 
 
 @contextmanager
@@ -69,7 +79,12 @@ def gce(caller):
         def running():
             return {name for name, instance in cloud.instances().items() if instance.body["status"] != "TERMINATED"}
 
-        yield Provider(workspace, spec, ["lab-cpu-0", "lab-cpu-1"], running, cloud.snapshot)
+        def lose_controller():
+            cloud.do("compute", "DELETE", cloud.instances()["lab-controller"].path)
+            (state,) = [disk for disk in cloud.made("disks") if disk.name.endswith("-state")]
+            cloud.do("compute", "DELETE", state.path)
+
+        yield Provider(workspace, spec, ["lab-cpu-0", "lab-cpu-1"], running, cloud.snapshot, lose_controller, GCE)
         check_no_duplicates(cloud)
 
 
@@ -144,6 +159,44 @@ def test_a_stopped_cluster_comes_back_with_its_queue_history_and_homes(provider)
     interrupted.finish()
     runs = f"sacct -nXP --duplicates -j 1,{interrupted.id} -o State"
     wait_until_equal("the history", lambda: cluster.output(runs).split(), ["COMPLETED", "REQUEUED", "COMPLETED"])
+
+
+def test_a_director_that_has_lost_its_state_and_keys_takes_the_cluster_back(provider):
+    workspace, before = provider.workspace, provider.workspace.cluster("lab")
+    job = before.slurm.start_waiting_job("-N2")
+    workspace.director().kill()
+    for file in [*workspace.state.glob("director.db*"), *workspace.state.glob("ssh/id_*")]:
+        file.unlink()
+    for control in workspace.state.glob("gce/*/*.control"):
+        workspace.run("env", "-C", control.parent, "ssh", "-S", control.name, "-O", "exit", "host")
+    shutil.rmtree(workspace.state / "gce", ignore_errors=True)
+    assert workspace.cluster_names() == []
+
+    workspace.hostler("import", "lab", *provider.whereabouts, "--auto-approve")
+
+    cluster = workspace.deploy(provider.spec(2))
+    assert "no changes" in cluster.deploy_output.lower()
+    assert cluster.uid == before.uid
+    job.release()
+    job.finish()
+    assert job.queued("RestartCnt") == "0"
+
+
+def test_a_lost_controller_is_rebuilt_with_its_queue_and_history(provider):
+    workspace, cluster = provider.workspace, provider.workspace.cluster("lab")
+    held = cluster.slurm.submit("srun hostname", "--hold", "-N2")
+    history = "sacct -nXP -S now-1day --duplicates -o JobID,State,NodeList -s CD,RQ -E now"
+    wait_for("the last job's end", lambda: cluster.output("sacct -nXP -o State"), lambda states: "RUN" not in states)
+    before = cluster.output(history)
+    workspace.hostler("backup", "lab", "lab.tar.gz")
+    provider.lose_controller()
+
+    workspace.hostler("restore", "lab.tar.gz", "--auto-approve")
+
+    assert "COMPLETED" in before and cluster.output(history) == before
+    cluster.ssh(f"scontrol release {held.id}")
+    assert sorted(held.finish()) == provider.nodes
+    assert cluster.slurm.submit("true").id == str(int(held.id) + 1)
 
 
 def test_a_node_that_the_file_drops_goes_and_the_other_stays(provider):

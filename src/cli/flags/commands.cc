@@ -9,7 +9,7 @@ void add_commands(const Flags& program) {
   add_place_commands(program);
   add_check_command(program);
   add_access_commands(program);
-  add_stop_commands(program);
+  add_recovery_commands(program);
   add_delete_command(program);
   add_team_commands(program);
 }

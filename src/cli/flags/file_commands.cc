@@ -3,11 +3,6 @@
 namespace hostler::cli {
 namespace {
 
-void add_sudo(const Flags& command) {
-  command.toggle("-K,--ask-sudo-password", command.options().ask_sudo_password,
-                 "Ask for the password that sudo wants on the hosts");
-}
-
 void add_input(const Flags& command) {
   Options& options = command.options();
   command.required_text("FILE", options.file, "", "The cluster file, or - for standard input");
@@ -46,16 +41,6 @@ void add_file_commands(const Flags& program) {
   print.toggle("--resolved", options.resolved, "Print the cluster with every default filled in");
   print.text("-o,--out", options.out, "FILE", "Write to this file instead of standard output");
   add_format(print, "yaml (the default) or json");
-}
-
-void add_stop_commands(const Flags& program) {
-  add_waiting(add_cluster_command(program, "stop", stop, "Park a cluster, with its queue, history and storage",
-                                  "Requeues the running batch jobs, cancels other running jobs, deletes the nodes and\n"
-                                  "switches the controller off. Hosts stay on. Says so first, and asks."));
-  const Flags again = add_cluster_command(program, "start", start, "Bring a stopped cluster back",
-                                          "Makes the nodes anew. The waiting jobs then start.");
-  add_sudo(again);
-  add_waiting(again);
 }
 
 void add_delete_command(const Flags& program) {

@@ -54,6 +54,7 @@ Flags add_cluster_command(const Flags& program, const std::string& name, Verb ve
                           const std::string& more);
 void add_scope(const Flags& command);
 void add_format(const Flags& command, const std::string& help = "table (the default), json or yaml");
+void add_sudo(const Flags& command);
 void add_waiting(const Flags& command);
 // gcluster's.
 void add_blueprint_flags(const Flags& command);
@@ -68,7 +69,7 @@ void add_reading_commands(const Flags& program);
 void add_check_command(const Flags& program);
 void add_place_commands(const Flags& program);
 void add_access_commands(const Flags& program);
-void add_stop_commands(const Flags& program);
+void add_recovery_commands(const Flags& program);
 void add_delete_command(const Flags& program);
 void add_team_commands(const Flags& program);
 

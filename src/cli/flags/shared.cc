@@ -26,6 +26,11 @@ void add_format(const Flags& command, const std::string& help) {
   });
 }
 
+void add_sudo(const Flags& command) {
+  command.toggle("-K,--ask-sudo-password", command.options().ask_sudo_password,
+                 "Ask for the password that sudo wants on the hosts");
+}
+
 void add_waiting(const Flags& command) {
   Options& options = command.options();
   command.toggle("-q,--quiet,--auto-approve", options.approved, "Do not ask");

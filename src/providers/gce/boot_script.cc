@@ -156,4 +156,12 @@ std::string boot_script(const resolved::Cluster& cluster, const resolved::Machin
   return script + kFormatIfEmpty + kSteps;
 }
 
+std::string with_link_key(const std::string& script, const std::string& link_public_key) {
+  Strings lines = split(script, '\n');
+  for (std::string& line : lines) {
+    if (line.starts_with("link_key=")) line = "link_key=" + shell_quote(std::string(trim(link_public_key)));
+  }
+  return join(lines, "\n");
+}
+
 }  // namespace hostler::gce

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <thread>
+
 #include "base/crypto.h"
 #include "base/json.h"
 #include "base/machine_layout.h"
@@ -13,6 +15,7 @@
 #include "spec/cloud_names.h"
 #include "spec/cloud_networks.h"
 #include "spec/machines.h"
+#include "spec/names.h"
 
 namespace hostler::gce {
 namespace {
@@ -26,6 +29,20 @@ Json described_instance(const resolved::Cluster& cluster, const std::string& scr
 }
 
 }  // namespace
+
+fs::path folder_of(const resolved::Cluster& cluster, const ProviderSite& site) {
+  return site.home / "gce" / cluster.uid();
+}
+
+std::string find_controllers_zone(Project& project) {
+  const std::string name = controller_name(project.cluster());
+  for (const Json& listed : project.client().list_aggregated(project.id(), "instances", {{"filter", "name=" + name}})) {
+    if (listed["name"].text() == name && project.mark().is_on(listed))
+      return std::string(last_name(listed["zone"].text()));
+  }
+  throw Error(ErrorKind::kNotFound, fmt::format("{} has no instance {}", project.id(), name),
+              "`hostler restore` rebuilds it from a backup, and `hostler delete --provider gce` removes what is left.");
+}
 
 bool has_public_address(const resolved::MachineGroup& group) {
   const auto& interfaces = group.cloud().options().network_interfaces();
@@ -74,9 +91,13 @@ void Controller::make_state_disk(const Report& report) {
   ensure_disk(project_, state_disk_path(), body, report);
 }
 
-Json Controller::request(const resolved::Cluster& cluster, const Report& report) {
+std::string Controller::link_key() const {
   make_folder(folder_, 0700);
-  const std::string key = kept_ssh_key(folder_ / "link", "hostler-director");
+  return kept_ssh_key(folder_ / "link", "hostler-director");
+}
+
+Json Controller::request(const resolved::Cluster& cluster, const Report& report) {
+  const std::string key = link_key();
   resolved::Cluster placed = cluster;
   if (!address_path().empty()) {
     auto& interface = *placed.mutable_controller()->mutable_cloud()->mutable_options()->mutable_network_interfaces(0);
@@ -132,6 +153,35 @@ void Controller::switch_off(const Report& report) {
     const std::string status = project_.client().get(Api::kCompute, path())["status"].text();
     return status == "TERMINATED" || status == "STOPPED";
   });
+}
+
+void Controller::let_director_in(const Report& report) {
+  const Json present = project_.client().get(Api::kCompute, path())["metadata"];
+  Json::Items items = present["items"].items();
+  for (Json& item : items) {
+    if (item["key"].text() == "startup-script") item.at("value") = with_link_key(item["value"].text(), link_key());
+  }
+  if (items != present["items"].items()) {
+    // In this order, so that a director which dies half way leaves nothing that the next one would miss.
+    switch_off(report);
+    const Json body{{"fingerprint", project_.client().get(Api::kCompute, path())["metadata"]["fingerprint"]},
+                    {"items", Json::list(items)}};
+    project_.change({.path = path() + "/setMetadata", .body = body}, report);
+  }
+  if (is_off()) project_.change({.path = path() + "/start"}, report);
+  // Its last boot's attributes are still there, and its old key until the script has run.
+  std::optional<Error> last;
+  const bool listens = poll_until(5min, [&] {
+    try {
+      await_steward(report);
+    } catch (const Error& error) {
+      last = error;
+      std::this_thread::sleep_for(1s);
+      return false;
+    }
+    return true;
+  });
+  if (!listens && last) throw Error(*last);
 }
 
 void Controller::await_steward(const Report& report) {

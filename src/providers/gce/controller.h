@@ -2,9 +2,14 @@
 
 #include "net/remote_shell.h"
 #include "providers/gce/project.h"
+#include "providers/provider.h"
 
 namespace hostler::gce {
 
+// The director's, for the cluster.
+fs::path folder_of(const resolved::Cluster& cluster, const ProviderSite& site);
+// Of a cluster that is known by its marks alone.
+std::string find_controllers_zone(Project& project);
 bool has_public_address(const resolved::MachineGroup& group);
 
 // A cluster's controller, and the director's way to it: by its public address, or else through gcloud's IAP tunnel.
@@ -22,6 +27,8 @@ class Controller {
   // Makes it, starts it, or replaces one that the file no longer describes, and waits until its steward listens.
   // `cluster` has the program. Returns whether it had no instance.
   bool bring_up(const resolved::Cluster& cluster, const Report& report);
+  // For a director that has no key to it: gives its boot script one, restarts it, and waits until its steward listens.
+  void let_director_in(const Report& report);
   void switch_off(const Report& report);
   // Or on its way there.
   bool is_off();
@@ -35,6 +42,7 @@ class Controller {
 
  private:
   Json request(const resolved::Cluster& cluster, const Report& report);
+  std::string link_key() const;
   void await_steward(const Report& report);
   Error explained(const Error& error) const;
   RemoteShell shell_to(const Json& known) const;

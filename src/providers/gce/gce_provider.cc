@@ -25,10 +25,6 @@ namespace {
 
 constexpr int kQuickTries = 3;
 
-fs::path folder_of(const resolved::Cluster& cluster, const ProviderSite& site) {
-  return site.home / "gce" / cluster.uid();
-}
-
 bool has_references(const google::protobuf::Message& message) { return !references_in(to_json(message)).empty(); }
 
 // An instance's metadata is fixed when it is asked for, so one that names the storage's address must wait for it.

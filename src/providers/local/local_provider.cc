@@ -12,7 +12,6 @@
 #include "base/process.h"
 #include "base/side_effect.h"
 #include "net/socket.h"
-#include "proto/holder.pb.h"
 #include "providers/local/host_type.h"
 #include "providers/local/id_map.h"
 #include "providers/local/image.h"
@@ -20,6 +19,16 @@
 #include "spec/places.h"
 
 namespace hostler::local {
+
+rpc::HolderSettings holder_settings(const resolved::Cluster& cluster) {
+  rpc::HolderSettings settings;
+  settings.set_controller(controller_name(cluster));
+  *settings.mutable_storage() = cluster.storage();
+  *settings.mutable_host_mounts() = cluster.host_mounts();
+  settings.set_internet(cluster.internet());
+  settings.set_image(cluster.image());
+  return settings;
+}
 
 LocalProvider::LocalProvider(resolved::Cluster cluster, const ProviderSite& site)
     : cluster_(std::move(cluster)),
@@ -75,16 +84,10 @@ void LocalProvider::make_folders() const {
 
 void LocalProvider::create_network() {
   make_folders();
-  rpc::HolderSettings settings;
-  settings.set_controller(controller_name(cluster_));
-  *settings.mutable_storage() = cluster_.storage();
-  *settings.mutable_host_mounts() = cluster_.host_mounts();
-  settings.set_internet(cluster_.internet());
-  settings.set_image(cluster_.image());
   if (!fs::exists(folder_.layout())) write_file(folder_.layout(), to_json(data_centre_layout(cluster_)));
   const std::string devices = join(gpu_devices(cluster_), "\n");
   if (read_file_if_present(folder_.gpu_devices()).value_or("") != devices) write_file(folder_.gpu_devices(), devices);
-  if (const std::string json = to_json(settings); read_file_if_present(folder_.settings()) != json) {
+  if (const std::string json = to_json(holder_settings(cluster_)); read_file_if_present(folder_.settings()) != json) {
     write_file(folder_.settings(), json);
   }
 

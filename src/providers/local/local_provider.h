@@ -1,11 +1,14 @@
 #pragma once
 
 #include "base/machine_layout.h"
+#include "proto/holder.pb.h"
 #include "providers/local/folders.h"
 #include "providers/local/holder_client.h"
 #include "providers/provider.h"
 
 namespace hostler::local {
+
+rpc::HolderSettings holder_settings(const resolved::Cluster& cluster);
 
 // Machines are runc sandboxes in one set of namespaces, which the cluster's holder process keeps.
 class LocalProvider : public Provider {
