@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <unistd.h>
 
 #include <thread>
 
@@ -33,20 +34,20 @@ rpc::Daemon steward_daemon() {
   rpc::Daemon daemon;
   daemon.set_name("steward");
   for (const char* word : {layout::kProgram, "internal", "steward"}) daemon.add_command(word);
-  // An installation that replaces either restarts the agent, and the steward must follow.
-  if (const auto settings = read_file_if_present(layout::kSettings)) {
-    const auto written = fs::last_write_time(layout::kProgram).time_since_epoch().count();
-    daemon.set_revision(fingerprint(fmt::format("{} {}", written, *settings)));
-  }
+  // Whatever replaces either restarts the agent, and the steward must follow.
+  daemon.set_revision(fingerprint(fmt::format("{} {}", ProgramWatch::written().time_since_epoch().count(),
+                                              read_file_if_present(layout::kSettings).value_or(""))));
   return daemon;
 }
 
 class Agent {
  public:
-  explicit Agent(bool controller) : controller_(controller) {
+  Agent(bool controller, const ProgramWatch& program) : controller_(controller), program_(program) {
     if (auto settings = machine_settings()) machine_.emplace(std::move(*settings));
     if (const auto settings = machine_settings(); settings && settings->provider() == "hosts")
       hardware_.emplace([this] { eventfd_write(wake_.get(), 1); });
+    if (const auto settings = machine_settings(); settings && settings->provider() == "gce")
+      program_sha256_ = sha256_hex(read_file("/proc/self/exe"));
     if (const auto saved = read_file_if_present(orders_file())) orders_.ParseFromString(*saved);
     daemons_ = daemons_of(orders_);
   }
@@ -66,9 +67,14 @@ class Agent {
       }).detach();
     }
     while (true) {
+      if (program_.was_replaced()) {
+        log("making way for another hostler");
+        _exit(0);
+      }
       rpc::AgentReport report;
       Duration sleep = advance(report);
       report.set_boot_id(boot_.id());
+      report.set_program_sha256(program_sha256_);
       if (hardware_) hardware_->add_to(report);
       if (const std::scoped_lock lock(mutex_); notice_.preempted()) report.MergeFrom(notice_);
       if (!link_.report(report)) sleep = std::min<Duration>(sleep, 1s);
@@ -200,6 +206,8 @@ class Agent {
   }
 
   bool controller_;
+  ProgramWatch program_;
+  std::string program_sha256_;
   rpc::Daemon steward_ = steward_daemon();
   // Absent in a sandbox.
   std::optional<RealMachine> machine_;
@@ -220,19 +228,19 @@ class Agent {
   Clock::time_point next_rotation_;
   StartupScript script_{layout::kRun, log_file("startup"), fs::path(layout::kPrivate) / "runners"};
   Supervisor supervisor_{layout::kRun, layout::kLogs};
-  StewardLink link_{[this](rpc::Orders orders) {
+  StewardLink link_{[this](std::optional<rpc::Orders> orders) {
     const std::scoped_lock lock(mutex_);
-    arrived_ = std::move(orders);
+    if (orders) arrived_ = std::move(orders);
     eventfd_write(wake_.get(), 1);
   }};
 };
 
 }  // namespace
 
-void run_agent(bool controller) {
+void run_agent(bool controller, const ProgramWatch& program) {
   make_folder(layout::kRun, 0755);
   make_folder(layout::kLogs, 0755);
-  Agent(controller).run();
+  Agent(controller, program).run();
 }
 
 }  // namespace hostler::agent

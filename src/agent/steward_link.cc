@@ -42,7 +42,7 @@ struct StewardLink::Connection {
   Stub stub;
 };
 
-StewardLink::StewardLink(std::function<void(rpc::Orders)> on_orders) : on_orders_(std::move(on_orders)) {}
+StewardLink::StewardLink(OnNews on_news) : on_news_(std::move(on_news)) {}
 
 StewardLink::~StewardLink() = default;
 
@@ -82,12 +82,13 @@ void StewardLink::receive(std::string& known_version) {
   rpc::AwaitOrdersReply reply = call(connection_->stub, &Stub::AwaitOrders, request, 10min);
   if (reply.has_orders()) {
     known_version = reply.orders().version();
-    on_orders_(std::move(*reply.mutable_orders()));
+    on_news_(std::move(*reply.mutable_orders()));
   }
   for (const rpc::LogRequest& wanted : reply.log_requests()) {
     call(connection_->stub, &Stub::SendLog, read_logs(wanted), 30s);
   }
   if (reply.report_wanted()) {
+    on_news_(std::nullopt);
     const std::scoped_lock lock(mutex_);
     send_report();
   }

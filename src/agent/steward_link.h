@@ -13,7 +13,10 @@ namespace hostler::agent {
 // The agent's side of the talk with the steward. It never gives up, and the agent works on without it.
 class StewardLink {
  public:
-  explicit StewardLink(std::function<void(rpc::Orders)> on_orders);
+  // Gets new orders, or nothing when a steward has started, which may come of an upgrade.
+  using OnNews = std::function<void(std::optional<rpc::Orders>)>;
+
+  explicit StewardLink(OnNews on_news);
   ~StewardLink();
 
   // Waits for the machine's credentials, then receives orders and answers requests for logs.
@@ -29,7 +32,7 @@ class StewardLink {
   void receive(std::string& known_version);
   bool send_report();
 
-  std::function<void(rpc::Orders)> on_orders_;
+  OnNews on_news_;
   std::mutex mutex_;
   std::unique_ptr<Connection> connection_;
   rpc::AgentReport report_;

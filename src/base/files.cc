@@ -96,7 +96,9 @@ void make_folder(const fs::path& path, mode_t mode, std::optional<uid_t> owner) 
 }
 
 bool try_lock(int fd) {
-  struct flock whole{.l_type = F_WRLCK};
+  struct flock whole {
+    .l_type = F_WRLCK
+  };
   return fcntl(fd, F_SETLK, &whole) == 0;
 }
 
@@ -108,7 +110,9 @@ std::optional<Fd> try_lock(const fs::path& path) {
 
 std::optional<pid_t> lock_holder(const fs::path& path) {
   const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct flock whole{.l_type = F_WRLCK};
+  struct flock whole {
+    .l_type = F_WRLCK
+  };
   if (!file || fcntl(file.get(), F_GETLK, &whole) < 0 || whole.l_type == F_UNLCK) return std::nullopt;
   return whole.l_pid;
 }

@@ -219,7 +219,7 @@ void exec_program(Strings argv) {
   throw_errno(action);
 }
 
-void run_as_init(const std::function<void()>& body) {
+void run_as_init(const std::function<void()>& body, const std::function<void()>& after_end) {
   while (true) {
     const auto started = Clock::now();
     const pid_t child = checked(fork(), "fork");
@@ -234,6 +234,7 @@ void run_as_init(const std::function<void()>& body) {
     while (::wait(nullptr) != child) {
     }
     log("process {} ended; starting it again", child);
+    if (after_end) after_end();
     std::this_thread::sleep_until(started + 1s);
   }
 }

@@ -88,6 +88,6 @@ std::string run_checked(const Command& command);
 [[noreturn]] void exec_program(Strings argv);
 
 // As a namespace's first process: reaps orphans, and runs `body` in a child, again whenever that ends.
-[[noreturn]] void run_as_init(const std::function<void()>& body);
+[[noreturn]] void run_as_init(const std::function<void()>& body, const std::function<void()>& after_end = {});
 
 }  // namespace hostler

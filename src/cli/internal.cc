@@ -71,7 +71,11 @@ int internal(const Strings& arguments) {
   } else if (role == "agent" || role == "controller-agent") {
     // gRPC's threads would each set up a heap.
     mallopt(M_ARENA_MAX, 1);
-    run_as_init([&] { agent::run_agent(role == "controller-agent"); });
+    const ProgramWatch program;
+    run_as_init([&] { agent::run_agent(role == "controller-agent", program); },
+                [&] {
+                  if (program.was_replaced()) exec_program({layout::kProgram, "internal", role});
+                });
   } else if (role == "install") {
     agent::install(read_all(STDIN_FILENO, kLongestInput));
   } else if (role == "credentials") {

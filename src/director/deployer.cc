@@ -22,8 +22,8 @@ namespace {
 
 constexpr int kEditionOfWindows = 3;
 constexpr const char* kOlderSteward =
-    "An older hostler started this cluster. Settings that are newer than it take effect only once the cluster "
-    "runs this one, as a local cluster does after a restart.";
+    "An older hostler runs this cluster. Settings that are newer than it take effect only once the cluster runs this "
+    "one: with this deploy or, for a local cluster, after its next restart.";
 
 void require_valid(const Faults& faults) {
   if (faults.empty()) return;
@@ -143,6 +143,11 @@ api::Plan Deployer::plan_update(const stored::Cluster& before, const stored::Clu
   bool heeds_windows = true;
   try {
     const rpc::ClusterStatus status = steward.status();
+    if (status.edition() > kStewardEdition) {
+      throw Error(ErrorKind::kInvalid,
+                  "a newer hostler runs this cluster, and a deploy would put this one in its place",
+                  "Use the newer hostler.");
+    }
     if (!status.problem().empty() && status.generation() != 0 && status.generation() < running.generation()) {
       warnings.push_back(fmt::format("The last deploy did not take effect, so this plan starts from generation {}.",
                                      status.generation()));

@@ -55,6 +55,8 @@ class Fleet {
   virtual bool hand_over(const std::string& /*name*/, const std::function<std::string()>& /*credentials*/) {
     return true;
   }
+  // Has the machine install the cluster's present program.
+  virtual void renew_program(const std::string& /*name*/, const std::string& /*architecture*/) {}
 };
 
 // For the steward, on the controller.

@@ -291,6 +291,7 @@ bool Loop::gather_node_steps(const Observation& seen) {
     if (slot.host != nullptr || slot.role == rpc::CONTROLLER || keeper_.busy(slot.name)) continue;
     keeper_.attend(node);
     if (held_by_repair) continue;
+    if (report) renewals_.attend(slot, *report, book().cluster());
     soon |= needs_close_watch(node);
     const auto step = next_step(node);
     if (step && (step->kind != NodeStep::Kind::kCreate || may_create)) keeper_.gather(*step, node, book());

@@ -14,6 +14,7 @@
 #include "steward/parking.h"
 #include "steward/places/place_keeper.h"
 #include "steward/recovery/recess.h"
+#include "steward/renewals.h"
 #include "steward/rollout.h"
 #include "steward/status_board.h"
 
@@ -84,6 +85,7 @@ class Loop {
   PlaceKeeper places_{keeper_, fleet_};
   Parking parking_{state_, keeper_};
   Recess recess_{doorbell_};
+  Renewals renewals_{fleet_};
   Rollout rollout_;
   Accountant accountant_{state_, doorbell_};
 

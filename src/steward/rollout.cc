@@ -87,9 +87,24 @@ bool Rollout::advance(const View& seen) {
   if (seen.slurm != nullptr) fallback_.reset();
   if (roll_back(seen)) return true;
   if (!wanted_ || !problem_.empty()) return false;
+  if (take_up_programs(wanted_->cloud())) return true;
   if (waits_until() == 0) return approach(*wanted_, seen);
   // The update before it goes on to its end.
   return has_holds(book_->cluster()) && approach(without_holds(book_->cluster()), seen);
+}
+
+// A deploy by another hostler brings its own, with no new generation.
+bool Rollout::take_up_programs(const resolved::Cloud& wanted) {
+  const auto& present = book_->cluster().cloud().programs();
+  const auto is_another = [&](const auto& entry) {
+    return present.contains(entry.first) && present.at(entry.first).sha256() != entry.second.sha256();
+  };
+  if (std::none_of(wanted.programs().begin(), wanted.programs().end(), is_another)) return false;
+  resolved::Cluster next = book_->cluster();
+  for (const auto& [architecture, program] : wanted.programs())
+    (*next.mutable_cloud()->mutable_programs())[architecture] = program;
+  activate(std::move(next), "has another hostler for");
+  return true;
 }
 
 bool Rollout::advance_phase(const View& seen) {

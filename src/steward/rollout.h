@@ -48,6 +48,7 @@ class Rollout {
  private:
   void activate(resolved::Cluster cluster, const std::string& why);
   void judge_wanted();
+  bool take_up_programs(const resolved::Cloud& wanted);
   bool advance_phase(const View& seen);
   bool roll_back(const View& seen);
   bool approach(const resolved::Cluster& wanted, const View& seen);

@@ -7,6 +7,7 @@
 
 #include "base/machine_layout.h"
 #include "base/machine_settings.h"
+#include "base/program_watch.h"
 #include "net/crash_points.h"
 #include "net/rpc.h"
 #include "proto/agent.grpc.pb.h"
@@ -58,7 +59,11 @@ class DirectorService : public rpc::Steward::Service {
       : loop_(loop), board_(board), state_(state), hub_(hub), fleet_(fleet) {}
 
   Status Apply(ServerContext*, const resolved::Cluster* cluster, Empty*) override {
-    return answer([&] { loop_.apply(*cluster); });
+    return answer([&] {
+      // That wakes the agent, which starts the other one. The director asks again.
+      if (program_.was_replaced()) _exit(0);
+      loop_.apply(*cluster);
+    });
   }
 
   Status Park(ServerContext*, const Empty*, Empty*) override {
@@ -147,6 +152,7 @@ class DirectorService : public rpc::Steward::Service {
   State& state_;
   AgentHub& hub_;
   Fleet& fleet_;
+  ProgramWatch program_;
 };
 
 // The director forwards this socket over SSH, as the link's user.

@@ -17,7 +17,9 @@
 namespace hostler::gce {
 namespace {
 
-constexpr const char* kSteps = R"sh(
+using Variables = std::vector<std::pair<const char*, std::string>>;
+
+constexpr const char* kFetching = R"sh(
 metadata() {
   path=$1
   shift
@@ -49,7 +51,18 @@ fetch_program() {
   }
   chmod 755 "$1"
 }
+)sh";
 
+constexpr const char* kRenewal = R"sh(
+set -e
+[ "$(sha256sum <"$program" | cut -d ' ' -f 1)" != "$program_sha256" ] || exit 0
+fetched=$(mktemp "$program.XXXXXX")
+trap 'rm -f "$fetched"' EXIT
+fetch_program "$fetched"
+"$fetched" internal install <"$private/settings"
+)sh";
+
+constexpr const char* kSteps = R"sh(
 mount_state_disk() {
   [ -e "$state_disk" ] || { echo "the state disk is not attached"; return 1; }
   mkdir -p "$state"
@@ -125,24 +138,31 @@ rpc::MachineSettings settings_for(const resolved::Cluster& cluster, rpc::Role ro
   return settings;
 }
 
+std::string assignments(const Variables& variables) {
+  std::string lines;
+  for (const auto& [name, value] : variables) lines += fmt::format("{}={}\n", name, shell_quote(value));
+  return lines;
+}
+
+Variables program_variables(const resolved::Cluster& cluster, const std::string& architecture) {
+  const auto program = cluster.cloud().programs().find(architecture);
+  if (program == cluster.cloud().programs().end())
+    throw Error(ErrorKind::kInvalid, fmt::format("the cluster's bucket has no hostler for {} machines", architecture));
+  const Endpoints endpoints = Endpoints::of(cluster.cloud());
+  return {{"export PATH", kSystemPath},
+          {"metadata_url", endpoints.metadata_url()},
+          {"program_url", fmt::format("{}b/{}/o/{}?alt=media", endpoints.base_url(Api::kStorage),
+                                      program->second.bucket(), url_encode(program->second.object()))},
+          {"program_sha256", program->second.sha256()},
+          {"program", layout::kProgram},
+          {"private", layout::kPrivate}};
+}
+
 }  // namespace
 
 std::string boot_script(const resolved::Cluster& cluster, const resolved::MachineGroup& group, rpc::Role role,
                         const std::string& link_public_key) {
-  const auto program = cluster.cloud().programs().find(group.shape().architecture());
-  if (program == cluster.cloud().programs().end()) {
-    throw Error(ErrorKind::kInvalid,
-                fmt::format("the cluster's bucket has no hostler for {} machines", group.shape().architecture()));
-  }
-  const Endpoints endpoints = Endpoints::of(cluster.cloud());
-  const std::vector<std::pair<const char*, std::string>> variables{
-      {"export PATH", kSystemPath},
-      {"metadata_url", endpoints.metadata_url()},
-      {"program_url", fmt::format("{}b/{}/o/{}?alt=media", endpoints.base_url(Api::kStorage), program->second.bucket(),
-                                  url_encode(program->second.object()))},
-      {"program_sha256", program->second.sha256()},
-      {"program", layout::kProgram},
-      {"private", layout::kPrivate},
+  const Variables variables{
       {"state", layout::kState},
       {"state_disk", role == rpc::CONTROLLER ? fmt::format("/dev/disk/by-id/google-{}", kStateDiskDevice) : ""},
       {"link_user", kLinkUser},
@@ -151,9 +171,13 @@ std::string boot_script(const resolved::Cluster& cluster, const resolved::Machin
       {"failure_attribute", std::string(kBootAttributes) + kFailureAttribute},
       {"cluster_uid", cluster.uid()},
       {"settings", to_json(settings_for(cluster, role))}};
-  std::string script = "#!/bin/sh\n# Written by hostler. It runs at every boot.\n";
-  for (const auto& [name, value] : variables) script += fmt::format("{}={}\n", name, shell_quote(value));
-  return script + kFormatIfEmpty + kSteps;
+  return "#!/bin/sh\n# Written by hostler. It runs at every boot.\n" +
+         assignments(program_variables(cluster, group.shape().architecture())) + assignments(variables) +
+         kFormatIfEmpty + kFetching + kSteps;
+}
+
+std::string renewal_script(const resolved::Cluster& cluster, const std::string& architecture) {
+  return assignments(program_variables(cluster, architecture)) + kFetching + kRenewal;
 }
 
 std::string with_link_key(const std::string& script, const std::string& link_public_key) {

@@ -19,6 +19,8 @@ inline constexpr const char* kFailureAttribute = "failure";
 // Throws kInvalid if the cluster has no program for the group's architecture.
 std::string boot_script(const resolved::Cluster& cluster, const resolved::MachineGroup& group, rpc::Role role,
                         const std::string& link_public_key);
+// Puts the cluster's present program in the place of another. Only the agent and the steward restart.
+std::string renewal_script(const resolved::Cluster& cluster, const std::string& architecture);
 std::string with_link_key(const std::string& script, const std::string& link_public_key);
 
 // A shell function for any script that mounts a disk which outlives its machine.

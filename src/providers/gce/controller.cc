@@ -129,6 +129,7 @@ bool Controller::bring_up(const resolved::Cluster& cluster, const Report& report
   ensure_running(project_, path(), body, report);
   try {
     await_steward(report);
+    if (found) run_renewal(shell_to(recall()), renewal_script(cluster, cluster.controller().shape().architecture()));
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kFailed) throw;
     throw Error(error.kind(), fmt::format("{}: {}", controller_name(cluster), error.what()),

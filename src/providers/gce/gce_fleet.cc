@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/machine_layout.h"
 #include "net/ssh.h"
+#include "providers/gce/boot_script.h"
 #include "providers/gce/bulk_insert.h"
 #include "providers/gce/node_order.h"
 #include "providers/gce/reach.h"
@@ -53,8 +54,10 @@ class GceFleet : public Fleet {
     pool_->add_zones(*cluster);
     pool_->roster().expect(controller_name(*cluster));
     for (const std::string& name : expected) pool_->roster().expect(name);
-    poller_ = repeat(2s, [this] { pool_->poll(); }, 0s);
-    tidier_ = repeat(5s, [this] { pool_->tidy(); }, 5s);
+    poller_ = repeat(
+        2s, [this] { pool_->poll(); }, 0s);
+    tidier_ = repeat(
+        5s, [this] { pool_->tidy(); }, 5s);
   }
 
   std::vector<rpc::Machine> list_machines() override { return pool().machines(); }
@@ -95,23 +98,11 @@ class GceFleet : public Fleet {
   bool hands_over_later() const override { return true; }
 
   bool hand_over(const std::string& name, const std::function<std::string()>& credentials) override {
-    const std::optional<Instance> instance = pool().roster().find(name);
-    if (!instance || instance->zone.empty()) return false;
-    const std::string path = pool().path_of(*instance);
-    const std::optional<std::string> host_key = host_key_of(pool().client(), path);
-    if (!host_key) return false;
-    const std::string address =
-        instance->address.empty() ? Instance::of(pool().client().get(Api::kCompute, path)).address : instance->address;
-    const RemoteShell shell(link_target(name, address, *host_key, key_file_, connections_), connections_);
-    try {
-      push_credentials(shell, credentials());
-    } catch (const Error& error) {
-      shell.close();
-      // sshd may be restarting with its new host keys. The boot limit ends the tries.
-      throw Error(ErrorKind::kTransient, error.what());
-    }
-    shell.close();
-    return true;
+    return visit(name, [&](const RemoteShell& shell) { push_credentials(shell, credentials()); });
+  }
+
+  void renew_program(const std::string& name, const std::string& architecture) override {
+    visit(name, [&](const RemoteShell& shell) { run_renewal(shell, renewal_script(*cluster(), architecture)); });
   }
 
   std::string read_console(const std::string& name) override {
@@ -143,6 +134,27 @@ class GceFleet : public Fleet {
   }
 
  private:
+  // False while it cannot be logged in to.
+  bool visit(const std::string& name, const std::function<void(const RemoteShell&)>& work) {
+    const std::optional<Instance> instance = pool().roster().find(name);
+    if (!instance || instance->zone.empty()) return false;
+    const std::string path = pool().path_of(*instance);
+    const std::optional<std::string> host_key = host_key_of(pool().client(), path);
+    if (!host_key) return false;
+    const std::string address =
+        instance->address.empty() ? Instance::of(pool().client().get(Api::kCompute, path)).address : instance->address;
+    const RemoteShell shell(link_target(name, address, *host_key, key_file_, connections_), connections_);
+    try {
+      work(shell);
+    } catch (const Error& error) {
+      shell.close();
+      // sshd may be restarting with its new host keys. The boot limit ends the tries.
+      throw Error(ErrorKind::kTransient, error.what());
+    }
+    shell.close();
+    return true;
+  }
+
   // Only what the roster has is known to bear the cluster's mark.
   std::string own_instance(const std::string& name) {
     polled_pool().settle_doubts({name});

@@ -78,6 +78,13 @@ void push_credentials(const RemoteShell& shell, const std::string& credentials) 
   }
 }
 
+void run_renewal(const RemoteShell& shell, const std::string& script) {
+  const RunResult result = shell.run_as_root({.script = script, .timeout = 30min});
+  if (result.ok) return;
+  throw Error(ErrorKind::kFailed,
+              "it did not take the new hostler: " + printable(last_lines(trim(result.out + result.err), 2)));
+}
+
 std::string serial_console(Client& client, const std::string& instance) {
   // A negative start counts from the end.
   const Json reply = client.get(Api::kCompute, instance + "/serialPort", {{"start", "-16384"}});

@@ -21,6 +21,8 @@ SshTarget link_target(const std::string& name, const std::string& address, const
                       const fs::path& private_key, const fs::path& folder);
 
 void push_credentials(const RemoteShell& shell, const std::string& credentials);
+// Of renewal_script().
+void run_renewal(const RemoteShell& shell, const std::string& script);
 
 // The last lines of its serial console.
 std::string serial_console(Client& client, const std::string& instance);

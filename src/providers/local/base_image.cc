@@ -1,6 +1,5 @@
 #include "providers/local/base_image.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <array>
@@ -72,7 +71,7 @@ void build_common(const fs::path& root, bool internet) {
   make_folder(root / "var/tmp", 01777);
   make_folder(root / "root", 0700);
   make_folder(root / fs::path(layout::kPrivate).relative_path(), 0700);
-  open_file(root / fs::path(layout::kProgram).relative_path(), O_WRONLY | O_CREAT);
+  fs::create_symlink(fs::path(layout::kProgramFolder) / "hostler", root / fs::path(layout::kProgram).relative_path());
   fs::create_symlink("/run", root / "var/run");
   write_file(root / "etc/nsswitch.conf",
              fmt::format("passwd: files\ngroup: files\nshadow: files\nhosts: files{}\n", internet ? " dns" : ""));

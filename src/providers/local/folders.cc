@@ -19,6 +19,17 @@ ClusterFolder director_view(const fs::path& home, const std::string& cluster_uid
 
 ClusterFolder holder_view() { return {fs::path(kHolderScratch) / "cluster", fs::path(kHolderScratch) / "storage"}; }
 
+void provide_program(const ClusterFolder& folder) {
+  const fs::path own = fs::canonical("/proc/self") / "exe";
+  if (fs::exists(folder.program()) && run({.argv = {"cmp", own, folder.program()}}).ok) return;
+  const SideEffect effect("copy the program");
+  const fs::path draft = folder.program().string() + ".new";
+  make_folder(draft.parent_path(), 0755);
+  fs::copy_file(own, draft, fs::copy_options::overwrite_existing);
+  fs::permissions(draft, static_cast<fs::perms>(0755));
+  fs::rename(draft, folder.program());
+}
+
 void erase_folder(const fs::path& folder, const fs::path& program) {
   const SideEffect effect("erase " + folder.string());
   // Root can do it directly, and so can anyone where namespaces never worked.

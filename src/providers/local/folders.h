@@ -14,7 +14,8 @@ struct ClusterFolder {
   // Storage that belongs to no cluster.
   fs::path existing_storage;
 
-  fs::path program() const { return root / "hostler"; }
+  // A copy, so that rebuilding or removing the user's leaves the cluster whole.
+  fs::path program() const { return root / "program/hostler"; }
   fs::path settings() const { return root / "holder.json"; }
   // The real GPUs' devices, one a line, that machines of the type host get.
   fs::path gpu_devices() const { return root / "gpu-devices"; }
@@ -41,6 +42,9 @@ struct ClusterFolder {
 
 ClusterFolder director_view(const fs::path& home, const std::string& cluster_uid);
 ClusterFolder holder_view();
+
+// Makes this process's program the cluster's, unless it is that already.
+void provide_program(const ClusterFolder& folder);
 
 // Removes a folder whose files may have a cluster's ids.
 void erase_folder(const fs::path& folder, const fs::path& program);

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 #include <sys/file.h>
 #include <sys/mount.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -66,10 +65,9 @@ void launch_holder(const ClusterFolder& folder) {
   if (!settled) throw Error(ErrorKind::kTransient, "an earlier start of the cluster has not ended");
   if (running) return;
 
-  // A copy, so that rebuilding or removing the program leaves the cluster whole.
-  fs::remove(folder.program());
-  fs::copy_file("/proc/self/exe", folder.program());
-  checked(chmod(folder.program().c_str(), 0755), "copy the program");
+  provide_program(folder);
+  // Where an earlier release kept it.
+  fs::remove(folder.root / "hostler");
 
   const auto settings = from_json<rpc::HolderSettings>(read_file(folder.settings()));
   const Fd log = open_file(folder.log(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, 0600);

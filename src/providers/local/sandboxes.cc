@@ -121,7 +121,7 @@ std::vector<Bind> binds_for(const Sandbox& sandbox, const rpc::MachineRequest& r
     for (const std::string& folder : system_folders()) binds.push_back({folder, folder, true});
     binds.push_back({scratch("sudo"), kHostSudo, true});
   }
-  binds.push_back({cluster.program(), layout::kProgram, true});
+  binds.push_back({cluster.program().parent_path(), layout::kProgramFolder, true});
   binds.push_back({host_folder, layout::kSimulatedHost, true});
   add_gpus(request.shape(), binds);
   for (const resolved::Mount& mount : request.mounts()) binds.push_back(storage_bind(sandbox, mount, settings));

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "base/backup_format.h"
+#include "base/error.h"
 #include "base/json.h"
 #include "base/log.h"
 #include "base/machine_layout.h"
