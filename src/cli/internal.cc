@@ -16,6 +16,7 @@
 #include "base/user.h"
 #include "cli/output.h"
 #include "cli/reference/completion.h"
+#include "cli/reference/key_reference.h"
 #include "cli/reference/manual_page.h"
 #include "cli/ssh_options.h"
 #include "cli/verbs.h"
@@ -106,6 +107,8 @@ int internal(const Strings& arguments) {
     answer_ssh(role, {arguments.begin() + 1, arguments.end()});
   } else if (role == "manual") {
     fmt::print("{}", manual_page(command_table(), program_version()));
+  } else if (role == "keys") {
+    fmt::print("{}", key_reference());
   } else if (role == "complete") {
     fmt::print("{}", completions(command_table(), {arguments.begin() + 1, arguments.end()}));
   } else if (role == "terminal-connection") {

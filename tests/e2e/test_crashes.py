@@ -114,7 +114,8 @@ class Life:
 
             def differences():
                 now = self.state()
-                return {key: (now.get(key), wanted.get(key)) for key in {*now, *wanted} if now.get(key) != wanted.get(key)}
+                pairs = {key: (now.get(key), wanted.get(key)) for key in {*now, *wanted}}
+                return {key: pair for key, pair in pairs.items() if pair[0] != pair[1]}
 
             wait_for(f"the state after {stage} to be the undisturbed one", differences, lambda found: not found)
 
@@ -124,8 +125,8 @@ def on_the_stand_in(points, use):
         shared = cloud.site.shared_folder("crashes")
         cloud.site.run("chmod", "777", shared)
         points.listen("steward", shared)
-        link = "/opt/hostler/private/link"
-        cloud.guests.prepare = lambda machine: machine.run(f"mkdir -p {link}; ln -s /.rig/shared/crashes/{SOCKET} {link}")
+        script = f"mkdir -p /opt/hostler/private/link; ln -s /.rig/shared/crashes/{SOCKET} /opt/hostler/private/link"
+        cloud.guests.prepare = lambda machine: machine.run(script)
 
         def holdings():
             # A machine that was made twice, one after the other, was paid for twice.

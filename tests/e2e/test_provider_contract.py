@@ -1,8 +1,9 @@
 """What a user can count on from every provider, tried in the same words on all three. The tests run in order."""
 
+import os
 import shutil
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from typing import Callable
 
 import pytest
@@ -26,6 +27,8 @@ class Provider:
     # These two look behind hostler: the names of the machines that run it, and all that the provider holds.
     running: Callable
     holdings: Callable
+    # Those of all its machines.
+    processes: Callable
     # Destroys all that the controller knows.
     lose_controller: Callable
     # Tells `import` where the controller is.
@@ -35,6 +38,10 @@ class Provider:
 
 def runs_hostler(machine):
     return any(process.name == "hostler" for process in machine.processes())
+
+
+def processes_of(machines):
+    return [process for machine in machines for process in machine.processes()]
 
 
 @contextmanager
@@ -48,7 +55,9 @@ def local(caller):
             workspace.hostler("internal", "erase", workspace.cluster_folders()[0] / "controller")
 
         yield Provider(workspace, lambda count: cluster_spec(node_set(static=count)), ["lab-cpu-0", "lab-cpu-1"],
-                       running, lambda: dict.fromkeys(workspace.cluster_folders(), "there"), lose_controller)
+                       running, lambda: dict.fromkeys(workspace.cluster_folders(), "there"),
+                       lambda: [one for one in workspace.cluster("lab").processes() if not one.plays("holder")],
+                       lose_controller)
 
 
 @contextmanager
@@ -66,7 +75,8 @@ def hosts(caller):
             return hosts_file("lab", "admin@head", [f"admin@{name}" for name in nodes[:count]])
 
         yield Provider(workspace, spec, nodes, lambda: {name for name in machines if runs_hostler(machines[name])},
-                       holdings, lambda: machines["head"].run("/opt/hostler/hostler internal uninstall"),
+                       holdings, lambda: processes_of(machines.values()),
+                       lambda: machines["head"].run("/opt/hostler/hostler internal uninstall"),
                        ("--host", "admin@head"), keeps_machines=True)
 
 
@@ -84,7 +94,8 @@ def gce(caller):
             (state,) = [disk for disk in cloud.made("disks") if disk.name.endswith("-state")]
             cloud.do("compute", "DELETE", state.path)
 
-        yield Provider(workspace, spec, ["lab-cpu-0", "lab-cpu-1"], running, cloud.snapshot, lose_controller, GCE)
+        yield Provider(workspace, spec, ["lab-cpu-0", "lab-cpu-1"], running, cloud.snapshot,
+                       lambda: processes_of(map(cloud.guests.machine, running())), lose_controller, GCE)
         check_no_duplicates(cloud)
 
 
@@ -197,6 +208,34 @@ def test_a_lost_controller_is_rebuilt_with_its_queue_and_history(provider):
     cluster.ssh(f"scontrol release {held.id}")
     assert sorted(held.finish()) == provider.nodes
     assert cluster.slurm.submit("true").id == str(int(held.id) + 1)
+
+
+def test_a_newer_hostler_replaces_the_steward_and_the_agents_under_a_running_job(provider):
+    workspace, cluster = provider.workspace, provider.workspace.cluster("lab")
+    newer = workspace.write("hostler", "")
+    newer.write_bytes(workspace.account.program.read_bytes() + b"newer")
+    newer.chmod(0o755)
+    job = cluster.slurm.start_waiting_job("-N2")
+
+    def running(*names):
+        return {process for process in provider.processes() if process.name in names}
+
+    def program_sizes():
+        with suppress(FileNotFoundError, ProcessLookupError):
+            return {os.stat(f"/proc/{process.pid}/exe").st_size for process in running("hostler")}
+
+    daemons = running("slurmctld", "slurmd", "mariadbd")
+    workspace.director().kill()
+    workspace.account = replace(workspace.account, program=newer)
+
+    workspace.deploy(provider.spec(2))
+
+    wait_until_equal("the sizes of the programs that run", program_sizes, {newer.stat().st_size})
+    cluster.await_healthy()
+    assert len(daemons) == 4 and running("slurmctld", "slurmd", "mariadbd") == daemons
+    job.release()
+    job.finish()
+    assert job.queued("RestartCnt") == "0"
 
 
 def test_a_node_that_the_file_drops_goes_and_the_other_stays(provider):

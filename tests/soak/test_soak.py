@@ -96,8 +96,8 @@ class Soak:
         return {role: int(re.search(r"RssAnon:\s*(\d+)", one.read("status"))[1]) for role, one in processes.items()}
 
     def unaccounted(self):
-        ends = dict(line.split("|") for line in self.cluster.output("sacct -nXP -o JobID,State", status=None).split("\n")
-                    if line)
+        history = self.cluster.output("sacct -nXP -S now-1day -o JobID,State", status=None)
+        ends = dict(line.split("|") for line in history.splitlines())
         marks = set(self.cluster.output("ls").split())
         return {job: ends.get(job) for job in self.jobs if ends.get(job) != "COMPLETED" or f"done-{job}" not in marks}
 
