@@ -12,6 +12,13 @@
 #include "base/text.h"
 
 namespace hostler {
+namespace {
+
+void write_or_fail(int fd, std::string_view data, const std::string& action) {
+  while (!data.empty()) data.remove_prefix(checked(TEMP_FAILURE_RETRY(write(fd, data.data(), data.size())), action));
+}
+
+}  // namespace
 
 void Fd::close() {
   if (fd_ >= 0) ::close(std::exchange(fd_, -1));
@@ -41,9 +48,7 @@ std::string read_all(int fd, size_t limit) {
   return data;
 }
 
-void write_all(int fd, std::string_view data) {
-  while (!data.empty()) data.remove_prefix(checked(TEMP_FAILURE_RETRY(write(fd, data.data(), data.size())), "write"));
-}
+void write_all(int fd, std::string_view data) { write_or_fail(fd, data, "write"); }
 
 std::string read_file(const fs::path& path, size_t limit) { return read_all(open_file(path, O_RDONLY).get(), limit); }
 
@@ -71,7 +76,7 @@ void write_file(const fs::path& path, std::string_view content, const FileOption
   std::string draft = (path.parent_path() / ("." + path.filename().string() + ".XXXXXX")).string();
   const Fd file(checked(mkostemp(draft.data(), O_CLOEXEC), action));
   try {
-    write_all(file.get(), content);
+    write_or_fail(file.get(), content, action);
     if (options.owner) checked(fchown(file.get(), *options.owner, *options.owner), action);
     checked(fchmod(file.get(), options.mode), action);
     if (options.durable) checked(fsync(file.get()), action);
@@ -96,9 +101,7 @@ void make_folder(const fs::path& path, mode_t mode, std::optional<uid_t> owner) 
 }
 
 bool try_lock(int fd) {
-  struct flock whole {
-    .l_type = F_WRLCK
-  };
+  struct flock whole{.l_type = F_WRLCK};
   return fcntl(fd, F_SETLK, &whole) == 0;
 }
 
@@ -110,9 +113,7 @@ std::optional<Fd> try_lock(const fs::path& path) {
 
 std::optional<pid_t> lock_holder(const fs::path& path) {
   const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct flock whole {
-    .l_type = F_WRLCK
-  };
+  struct flock whole{.l_type = F_WRLCK};
   if (!file || fcntl(file.get(), F_GETLK, &whole) < 0 || whole.l_type == F_UNLCK) return std::nullopt;
   return whole.l_pid;
 }

@@ -44,6 +44,9 @@ class Fleet {
   // `expected` are the machines that it knows to have been made, which a list that lags must not lose.
   virtual void take_up(const std::shared_ptr<const resolved::Cluster>& /*cluster*/, const Strings& /*expected*/) {}
 
+  // Until then, list_machines() may lack those that an earlier steward made.
+  virtual bool has_listed() { return true; }
+
   // The most machines that the next two take at once. The requests of one call have the same group and offer.
   virtual size_t batch_size() const { return 1; }
   virtual Failures create_machines(const std::vector<rpc::MachineRequest>& requests);

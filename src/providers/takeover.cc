@@ -21,12 +21,13 @@ void find_local(resolved::Cluster& sketch, const ProviderSite& site,
   std::error_code none;
   for (const auto& entry : fs::directory_iterator(site.home / "clusters", none)) {
     const std::string uid = entry.path().filename();
-    if (is_known(uid) || !connect_unix(local::director_view(site.home, uid).steward_socket())) continue;
-    if (stored_settings(uid, site).controller() == controller_name(sketch)) return sketch.set_uid(uid);
+    if (!connect_unix(local::director_view(site.home, uid).steward_socket())) continue;
+    if (stored_settings(uid, site).controller() != controller_name(sketch)) continue;
+    sketch.set_uid(uid);
+    if (!is_known(uid)) return;
   }
-  throw Error(ErrorKind::kNotFound,
-              fmt::format("no cluster {} runs in {} without the director's knowing it", quote(sketch.name()),
-                          site.home.string()),
+  if (!sketch.uid().empty()) return;
+  throw Error(ErrorKind::kNotFound, fmt::format("no cluster {} runs in {}", quote(sketch.name()), site.home.string()),
               "For one elsewhere, pass --host, or --provider gce and --project.");
 }
 

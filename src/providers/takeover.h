@@ -6,7 +6,8 @@
 // controller's destination, or on gce, what its marks tell.
 namespace hostler {
 
-// Completes the sketch until a provider made from it reaches the steward. `is_known` tells other clusters by their uid.
+// Completes the sketch until a provider made from it reaches the steward. Of local namesakes, it prefers one
+// that is not known.
 void find_controller(resolved::Cluster& sketch, const ProviderSite& site,
                      const std::function<bool(const std::string& uid)>& is_known);
 // Whoever is root on a controller can change what it tells of its cluster. This keeps that from leading the director

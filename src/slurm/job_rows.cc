@@ -57,8 +57,7 @@ Strings time_and_id_settings() { return {"SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_L
 std::string one_line(std::string_view text) {
   constexpr size_t kLongest = 256;
   std::string line(text.substr(0, kLongest));
-  std::ranges::replace_if(
-      line, [](char c) { return c == '\n' || c == '\t' || c == '\r'; }, ' ');
+  std::ranges::replace_if(line, [](char c) { return c == '\n' || c == '\t' || c == '\r'; }, ' ');
   return printable(line);
 }
 

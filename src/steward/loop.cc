@@ -63,6 +63,11 @@ void Loop::apply(const resolved::Cluster& cluster) {
   }
 }
 
+void Loop::begin_restore() {
+  recess_.begin_at_once();
+  awaits_listing_ = true;
+}
+
 void Loop::park() {
   parking_.ask(true);
   refresh();
@@ -178,6 +183,7 @@ void Loop::inform_fleet() {
 
 Loop::Observation Loop::observe() {
   Observation seen;
+  awaits_listing_ = awaits_listing_ && !fleet_.has_listed();
   const std::vector<rpc::Machine> machines = fleet_.list_machines();
   places_.take_in(machines);
   for (const rpc::Machine& machine : machines) {
@@ -273,7 +279,7 @@ bool Loop::gather_host_step(const NodeView& node, bool held_by_repair) {
 
 bool Loop::gather_node_steps(const Observation& seen) {
   // The other machines' runners may need what the controller's put on shared storage.
-  const bool may_create = !controller_runners_pending();
+  const bool may_create = !controller_runners_pending() && !awaits_listing_;
   bool soon = false;
   std::set<std::string> strays;
   for (const auto& [name, presence] : seen.machines) strays.insert(name);

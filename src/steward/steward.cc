@@ -183,7 +183,7 @@ void run_steward() {
   AgentHub hub([&] { doorbell.ring(); });
   Loop loop(state, secrets, *fleet, hub, board, doorbell);
   if (restores) {
-    loop.recess().begin_at_once();
+    loop.begin_restore();
     std::thread([&] { restore_slurm(loop.recess()); }).detach();
   }
 

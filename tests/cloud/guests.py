@@ -143,10 +143,14 @@ class Guests:
         return machine
 
     def _boot(self, instance, disks):
-        if disks[0][0] not in self._machines:
+        is_first = disks[0][0] not in self._machines
+        if is_first:
             self._machines[disks[0][0]] = self._make_machine(instance, disks)
         machine, life = self._machines[disks[0][0]], self._cloud.life(instance)
         machine.start()
+        if not is_first:
+            # The metadata may have changed since.
+            machine.write(SCRIPT, self._files(instance)[SCRIPT])
         devices = "mkdir -p /dev/disk/by-id"
         for disk, attached in disks[1:]:
             folder = f"/.rig/shared/disk-{disk.body['id']}"

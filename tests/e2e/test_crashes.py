@@ -46,9 +46,11 @@ class Life:
         points.listen("director", workspace.state)
 
     def insist(self, *words):
-        done = wait_for(f"a director to outlive {words[0]}", lambda: self.workspace.hostler(*words, status=None),
-                        lambda done: done.returncode == 0)
-        return done.stdout
+        def was_taken(done):
+            return done.returncode == 0 or (words[0] == "delete" and "there is no cluster" in done.stderr)
+
+        return wait_for(f"a director to outlive {words[0]}", lambda: self.workspace.hostler(*words, status=None),
+                        was_taken).stdout
 
     def clusters(self):
         return json.loads(self.insist("list", "--format", "json")).get("clusters", [])
@@ -164,8 +166,8 @@ def check_crashes(run, kills):
         finally:
             if log := os.environ.get("HOSTLER_CRASH_LOG"):
                 with open(log, "a") as file:
-                    file.writelines(" ".join(point) + "\n" for point in points.killed())
-    return {(stage, role) for stage, role, _ in points.killed()}
+                    file.writelines(" ".join(point) + "\n" for point in points.killed)
+    return {(stage, role) for stage, role, _ in points.killed}
 
 
 def test_every_point_on_the_stand_in_cloud():

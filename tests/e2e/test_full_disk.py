@@ -31,10 +31,11 @@ def spec(cloud):
 
 def test_the_directors_disk(cloud, workspace):
     empty = cloud.snapshot()
-    workspace.hostler("list")
+    file = workspace.cluster_file(spec(cloud))
+    workspace.hostler("deploy", file, "--dry-run")
     workspace.run("sh", "-c", FILL.format("state"), status=1)
 
-    refused = workspace.hostler("deploy", workspace.cluster_file(spec(cloud)), "--auto-approve", status=1)
+    refused = workspace.hostler("deploy", file, "--auto-approve", status=1)
 
     assert "director.db" in refused.stderr and "disk is full" in refused.stderr
     assert cloud.snapshot() == empty

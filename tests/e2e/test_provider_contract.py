@@ -95,7 +95,8 @@ def gce(caller):
             cloud.do("compute", "DELETE", state.path)
 
         yield Provider(workspace, spec, ["lab-cpu-0", "lab-cpu-1"], running, cloud.snapshot,
-                       lambda: processes_of(map(cloud.guests.machine, running())), lose_controller, GCE)
+                       lambda: processes_of(map(cloud.machine, running())),
+                       lose_controller, GCE)
         check_no_duplicates(cloud)
 
 
@@ -175,6 +176,8 @@ def test_a_stopped_cluster_comes_back_with_its_queue_history_and_homes(provider)
 def test_a_director_that_has_lost_its_state_and_keys_takes_the_cluster_back(provider):
     workspace, before = provider.workspace, provider.workspace.cluster("lab")
     job = before.slurm.start_waiting_job("-N2")
+    # The stand-in stops an instance as a power cut would.
+    before.slurm.await_saved()
     workspace.director().kill()
     for file in [*workspace.state.glob("director.db*"), *workspace.state.glob("ssh/id_*")]:
         file.unlink()
@@ -197,8 +200,9 @@ def test_a_lost_controller_is_rebuilt_with_its_queue_and_history(provider):
     workspace, cluster = provider.workspace, provider.workspace.cluster("lab")
     held = cluster.slurm.submit("srun hostname", "--hold", "-N2")
     history = "sacct -nXP -S now-1day --duplicates -o JobID,State,NodeList -s CD,RQ -E now"
-    wait_for("the last job's end", lambda: cluster.output("sacct -nXP -o State"), lambda states: "RUN" not in states)
-    before = cluster.output(history)
+    ended = cluster.output("squeue -h -t CD -o %i").split()
+    before = wait_for("the jobs' records", lambda: cluster.output(history),
+                      lambda records: all(f"{job}|COMPLETED" in records for job in ended))
     workspace.hostler("backup", "lab", "lab.tar.gz")
     provider.lose_controller()
 

@@ -51,6 +51,10 @@ def test_a_file_that_is_cut_short_or_newer_changes_nothing(workspace):
     assert workspace.cluster("lab").events() == before
 
 
+def test_a_cluster_that_the_director_has_is_not_imported(workspace):
+    assert "has lab already" in workspace.hostler("import", "lab", status=1).stderr
+
+
 def test_a_running_cluster_goes_back_to_its_backup(workspace):
     cluster = workspace.cluster("lab")
     later = cluster.slurm.submit("true", "--hold", "--job-name=later")
@@ -70,6 +74,8 @@ def test_a_deleted_cluster_is_made_again_with_its_users_ids(workspace):
     workspace.hostler("restore", BACKUP, "--auto-approve")
 
     cluster = workspace.cluster("lab")
+    # The job that ran at the backup runs again, in a new home.
+    cluster.ssh("touch release-1")
     assert cluster.output("id ada; id zoe") == ids
     assert cluster.output("sacct -nXP -j 1 -o JobID") == "1"
     assert cluster.output("srun hostname", user="ada") == "lab-cpu-0"

@@ -110,6 +110,12 @@ def test_editor_is_refused_the_admins_routes(server, requests):
     assert set(statuses(server.api(server.token("editor")), admins).values()) == {403}
 
 
+def test_no_token_backs_up_restores_or_imports(server, requests):
+    own_users = [(method, path) for method, path in requests if re.search("backups|restores|import", path)]
+
+    assert list(statuses(server.api(server.token("admin")), own_users).values()) == [403] * 3
+
+
 def test_token_of_another_project_reaches_the_cluster_by_no_route(server, requests):
     stranger = server.api(server.token("admin", project="other"))
     about_lab = [(method, path) for method, path in requests if re.search("/(demo|lab|operations|tokens/)", path)]

@@ -54,13 +54,13 @@ class GceFleet : public Fleet {
     pool_->add_zones(*cluster);
     pool_->roster().expect(controller_name(*cluster));
     for (const std::string& name : expected) pool_->roster().expect(name);
-    poller_ = repeat(
-        2s, [this] { pool_->poll(); }, 0s);
-    tidier_ = repeat(
-        5s, [this] { pool_->tidy(); }, 5s);
+    poller_ = repeat(2s, [this] { pool_->poll(); }, 0s);
+    tidier_ = repeat(5s, [this] { pool_->tidy(); }, 5s);
   }
 
   std::vector<rpc::Machine> list_machines() override { return pool().machines(); }
+
+  bool has_listed() override { return pool().has_polled(); }
 
   size_t batch_size() const override { return kMostInBulk; }
 

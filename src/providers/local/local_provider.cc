@@ -121,7 +121,7 @@ void LocalProvider::create_storage(const resolved::Storage& storage) {
 // The owner's id on the host depends on local.mounts, and root inside cannot touch a file of the other id.
 void LocalProvider::require_owners_home(const resolved::Storage& storage) const {
   const fs::path data = folder_.storage(storage) / "data";
-  struct stat home {};
+  struct stat home{};
   if (storage.id() != home_storage(cluster_) || stat((data / cluster_.owner().login()).c_str(), &home) != 0) return;
   const IdMap ids = caller_id_map(CallerMapping::kNone);
   std::pair ours{ids.users.front().outside + layout::kOwnerUid, ids.groups.front().outside + layout::kOwnerUid};

@@ -6,24 +6,22 @@ import socket
 import threading
 
 SOCKET = "crash-points.sock"
-LONGEST_WORD = 40
+VARYING = re.compile(r"-----BEGIN.*?-----END|ssh-ed25519 \S+|[0-9a-f]{6,}|(?<!cpu-)\d+|hostler-e2e-\w+", re.DOTALL)
 
 
 def name_of(point):
     """The point without what differs each time that it is reached: ids, times and keys."""
-    words = re.findall(r"[\w+=-]+", re.sub(r"-----BEGIN.*?-----END|ssh-ed25519 \S+|\d+\.\d+Z?", "", point, flags=re.S))
-    return " ".join(word for word in words if len(word) <= LONGEST_WORD and sum(map(str.isdigit, word)) < 4)
+    without_uuids = re.sub(r"[0-9a-f]{8}(-[0-9a-f]{4,})+|[\w+/=]{60,}", " ", point)
+    return " ".join(re.findall(r"\w+", VARYING.sub(" ", without_uuids)))
 
 
 class CrashPoints:
-    """`kills` is asked once for each point of each stage, with the role and the point's name.
-
-    `points` has its answers, by stage, role and name.
-    """
+    """`kills` is asked once for each point of each stage, with the role and the point's words."""
 
     def __init__(self, kills):
         self.stage = None
-        self.points = {}
+        self.killed = []
+        self._reached = set()
         # Runs while the process waits at a point.
         self.meanwhile = lambda name: None
         self._kills = kills
@@ -50,9 +48,6 @@ class CrashPoints:
         listener.listen()
         self._selector.register(listener, selectors.EVENT_READ, role)
 
-    def killed(self):
-        return [point for point, killed in self.points.items() if killed]
-
     def _serve(self):
         while not self._ended.is_set():
             for key, _ in self._selector.select(0.05):
@@ -62,8 +57,12 @@ class CrashPoints:
     def _answer(self, role, process):
         name = name_of(b"".join(iter(lambda: process.recv(1 << 16), b"")).decode(errors="replace"))
         self.meanwhile(name)
-        point = (self.stage, role, name)
-        if self.stage and name and point not in self.points:
-            self.points[point] = self._kills(role, name)
-            if self.points[point]:
-                process.send(b"die")
+        # A map's entries come in any order.
+        words = sorted(name.split())
+        point = (self.stage, role, *words)
+        if not self.stage or not name or point in self._reached:
+            return
+        self._reached.add(point)
+        if self._kills(role, " ".join(words)):
+            self.killed.append((self.stage, role, name))
+            process.send(b"die")
