@@ -7,11 +7,12 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # hostler waits on other programs, so -O2 would cost build time and gain nothing.
-if(NOT CMAKE_BUILD_TYPE)
+if(NOT CMAKE_BUILD_TYPE AND NOT HOSTLER_SANITIZE)
   add_compile_options(-O1)
 endif()
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
 
+include(cmake/Sanitizers.cmake)
 include(cmake/Console.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)

@@ -11,7 +11,7 @@ CALLS = build/cloud-calls
 CLOUD_TESTS := $(shell grep -l open_cloud tests/e2e/test_*.py)
 recording = rm -rf $(CALLS) && HOSTLER_CLOUD_CALLS=$(CALLS) $(PYTEST) $(1) && touch $(CALLS)/complete
 
-.PHONY: all arm64 package demo images test test-vm soak conformance lint format bench fuzz clean
+.PHONY: all arm64 package demo images test test-vm soak conformance lint format bench fuzz sanitize clean
 .NOTPARALLEL:
 
 all: build/build.ninja
@@ -90,6 +90,10 @@ bench:
 fuzz:
 	@scripts/setup --fuzz
 	scripts/fuzz
+
+sanitize:
+	@scripts/setup --test --fuzz
+	scripts/sanitize
 
 clean:
 	rm -rf build console/node_modules .mypy_cache .pytest_cache

@@ -10,7 +10,7 @@ list(TRANSFORM RPC_STATIC_LIBRARIES PREPEND -l)
 list(JOIN RPC_STATIC_LIBRARIES " " rpc_libraries)
 target_link_libraries(hostler_third_party INTERFACE "-Wl,--start-group ${rpc_libraries} -Wl,--end-group")
 
-add_link_options(-static -pthread -Wl,--gc-sections)
+add_link_options(-pthread -Wl,--gc-sections)
 find_program(MOLD mold)
 # A cross-compiler does not find it.
 if(MOLD AND NOT CMAKE_CROSSCOMPILING)

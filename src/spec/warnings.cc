@@ -89,12 +89,6 @@ Strings setting_warnings(const resolved::Cluster& cluster) {
   warn_of_cluster(cluster, warnings);
   warn_of_accounting(cluster, warnings);
   for (const resolved::Partition& partition : cluster.partitions()) warn_of_partition(cluster, partition, warnings);
-  for (const resolved::MachineGroup& set : cluster.node_sets()) {
-    if (set.dynamic_count() == 0 && set.suspend_seconds() != kDefaultSuspendSeconds) {
-      warnings.push_back(
-          fmt::format("The suspendTime of node set {} does nothing: it has no dynamic nodes.", set.id()));
-    }
-  }
   return warnings;
 }
 

@@ -5,9 +5,7 @@ import subprocess
 
 import pytest
 from discovery import Discovery
-from harness.accounts import CALLER, open_account
 from harness.paths import CHECKOUT, PROGRAM
-from harness.workspace import Workspace
 from schemas import Schemas
 
 
@@ -26,18 +24,6 @@ def google_schemas(shared_data):
 @pytest.fixture(scope="session")
 def check_call(shared_data):
     return Discovery(shared_data).faults
-
-
-@pytest.fixture(scope="session")
-def caller():
-    with open_account(CALLER) as account:
-        yield account
-
-
-@pytest.fixture
-def workspace(caller):
-    with Workspace(caller) as workspace:
-        yield workspace
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness.google import google_cluster, google_node_set, slurm_part
+from harness.manual import Reader, examples_of
 from harness.network import OutsideNetwork
 from harness.server import Server
 from harness.specs import cluster_spec, node_set
@@ -30,18 +31,26 @@ ISOLATION = {
     "GCE_METADATA_IP": NOWHERE,
     "HTTPS_PROXY": f"http://{NOWHERE}",
     "NO_PROXY": "127.0.0.1",
+    "CLOUDSDK_CORE_CHECK_GCE_METADATA": "false",
+    "CLOUDSDK_CORE_DISABLE_USAGE_REPORTING": "true",
+    "CLOUDSDK_COMPONENT_MANAGER_DISABLE_UPDATE_CHECK": "true",
 }
 
 
 @pytest.fixture
-def server(caller):
+def sealed(caller):
     assert (CLIENTS / "node.installed").exists(), f"Google's clients are not in {CLIENTS}; run scripts/install-clients"
     with OutsideNetwork() as network, Workspace(caller, network=network) as workspace:
         links = json.loads(workspace.run("ip", "-json", "link", "show", "up").stdout)
         routes = json.loads(workspace.run("ip", "-json", "route", "show", "table", "all").stdout)
         assert {link["ifname"] for link in links} == {route["dev"] for route in routes} == {"lo"}, "there is a way out"
-        with Server(workspace) as server:
-            yield server
+        yield workspace
+
+
+@pytest.fixture
+def server(sealed):
+    with Server(sealed) as server:
+        yield server
 
 
 @pytest.fixture
@@ -54,8 +63,8 @@ def recording(server, google_schemas, tmp_path):
 
 
 @pytest.fixture
-def user(server):
-    return server.workspace.with_environment(PATH=f"{CLIENTS}/programs/bin:/usr/bin:/bin", **ISOLATION)
+def user(sealed):
+    return sealed.with_environment(PATH=f"{CLIENTS}/programs/bin:/usr/bin:/bin", **ISOLATION)
 
 
 @pytest.fixture
@@ -65,9 +74,6 @@ def gcloud(server, recording, user):
         CLOUDSDK_API_ENDPOINT_OVERRIDES_HYPERCOMPUTECLUSTER=f"{recording.url}/",
         CLOUDSDK_AUTH_ACCESS_TOKEN=server.token("editor"),
         CLOUDSDK_CORE_PROJECT="demo",
-        CLOUDSDK_CORE_CHECK_GCE_METADATA="false",
-        CLOUDSDK_CORE_DISABLE_USAGE_REPORTING="true",
-        CLOUDSDK_COMPONENT_MANAGER_DISABLE_UPDATE_CHECK="true",
     )
 
     def run(command, *flags, status=0):
@@ -138,6 +144,18 @@ def test_gcloud(server, gcloud):
     with server.workspace.cluster("lab").being_deleted():
         gcloud("clusters delete lab")
     assert "NOT_FOUND" in gcloud("clusters describe lab", status=1)
+
+
+def test_the_manuals_examples(user):
+    page = "docs/google-api.md"
+    (script,) = examples_of(page, "js")
+    listing = f"client.listClusters({{parent: '{PARENT}'}}).then(([found]) => console.log(found[0].name));"
+    user.write("list.js", script.text + listing)
+    with Reader(user, page) as reader:
+        reader.follow("token create")
+        reader.run("until curl -s 127.0.0.1:8080; do sleep 0.1; done")
+        assert "lab" in reader.follow()
+        assert LAB in reader.run(f"NODE_PATH={CLIENTS}/node/node_modules HOSTLER_TOKEN=$token node list.js")
 
 
 def test_gcloud_template(server, gcloud):

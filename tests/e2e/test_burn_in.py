@@ -6,6 +6,7 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
+from harness.manual import Reader
 from harness.sites import execute
 from harness.specs import cluster_spec, node_set
 from harness.waiting import PATIENCE, wait_for, wait_until_equal
@@ -65,6 +66,16 @@ def test_names_the_one_node_made_slow_among_16(cluster):
     assert partition["rounds"] <= 12
     assert cluster.slurm.node_states()["cpu-11"] == "idle"
     assert_nothing_is_left(cluster)
+
+
+def test_the_manuals_example(cluster):
+    instead = {"--drain": "--drain -p cpu", " main": " cpu"}
+    figures = r"[\d.]+ [MG]B/s|[\d.]+s\b|MPI \d+|\d+ rounds"
+    with throttled(cluster, "cpu-11"), Reader(cluster.workspace, "docs/burn-in.md", instead, figures) as reader:
+        reader.follow(status=1)
+
+    cluster.workspace.hostler("nodes", "resume", "lab", "cpu-11")
+    cluster.slurm.await_node_state("cpu-11", "idle")
 
 
 def test_drains_a_failing_node_and_passes_it_once_it_is_mended(cluster):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from harness.accounts import IS_ROOT, TESTED_USERS, open_account
 from harness.machines import Machine, Site
+from harness.manual import Reader, commands_of
 from harness.packages import Packages
 from harness.paths import BUILD
 from harness.sites import execute
@@ -49,6 +50,10 @@ def hello(prefixes, ordinary_user):
         yield workspace.with_environment(PATH=f"{prefix}/bin:/usr/bin:/bin", SHARE=prefix / "share").cluster("hello")
 
 
+def from_the_manual(words):
+    return next(command for command, _ in commands_of("docs/installing.md") if words in command)
+
+
 def test_all_three_have_the_same_files(prefixes):
     def modes(prefix):
         return {path.relative_to(prefix): path.stat().st_mode for path in prefix.rglob("*")}
@@ -60,6 +65,16 @@ def test_all_three_have_the_same_files(prefixes):
 def test_an_ordinary_user_runs_a_job_from_the_deb(hello):
     assert hello.workspace.account.uid != 0
     assert sorted(hello.output("srun -N3 hostname").split()) == hello.machines("cpu", 3)
+
+
+def test_the_manuals_first_steps(prefixes, ordinary_user):
+    with Workspace(replace(ordinary_user, program=prefixes["tarball"] / "bin/hostler")) as workspace:
+        with Reader(workspace, "docs/installing.md", {"/usr": str(prefixes["tarball"])}) as reader:
+            assert "hello-cpu-1" in reader.follow("srun")
+            for words in ("token create", "useradd"):
+                reader.leave(words, because="the test of the server's account runs it, as root")
+            for words in ("systemctl", "SERVE_FLAGS"):
+                reader.leave(words, because="the sandboxes have no systemd")
 
 
 def test_an_ordinary_user_runs_a_job_after_cmake_install(prefixes, ordinary_user):
@@ -81,7 +96,7 @@ def test_the_deb_prepares_the_server_and_leaves_its_state_when_purged(packages):
         assert machine.output("grep -h ^hostler-server: /etc/subuid /etc/subgid | cut -d: -f3") == "65536\n65536"
         assert machine.output("stat -c %U ~hostler-server") == "hostler-server"
         assert not machine.succeeds(f"test -L {PROFILE}")
-        machine.run("sudo -u hostler-server hostler token create ops --role admin")
+        machine.run(from_the_manual("token create"))
 
         # As on Ubuntu 24.04, though no AppArmor reads it here.
         machine.run(f"install -D /dev/null /etc/apparmor.d/abi/4.0 && {install}")
@@ -90,6 +105,9 @@ def test_the_deb_prepares_the_server_and_leaves_its_state_when_purged(packages):
         machine.run("dpkg --purge hostler")
         assert not machine.succeeds(f"test -L {PROFILE} || test -e /usr/bin/hostler")
         assert machine.succeeds("test -s ~hostler-server/.local/state/hostler/director.db")
+
+        machine.run(f"userdel --force hostler-server && {from_the_manual('useradd')}")
+        assert machine.output("grep -h ^hostler-server: /etc/subuid | cut -d: -f3") == "65536"
 
 
 def test_the_manual_page_has_every_command_with_its_flags(prefixes, workspace):

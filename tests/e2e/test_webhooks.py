@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from harness.manual import examples_of
 from harness.server import Server, make_certificate
 from harness.specs import cluster_spec
 from harness.waiting import wait_for
@@ -52,6 +53,14 @@ def bodies(receiver, path):
     return [json.loads(body) for to, _, body in receiver.taken if to == path]
 
 
+def is_genuine(key, headers, body):
+    """As the manual tells a receiver to judge it."""
+    (example,) = examples_of("docs/monitoring.md", "python")
+    names = {"hmac": hmac, "key": key, "headers": headers, "body": body}
+    exec(example.text, names)
+    return names["genuine"]
+
+
 def state(workspace, name):
     return next(webhook for webhook in workspace.query("webhook", "list")["webhooks"] if webhook["name"] == name)
 
@@ -88,10 +97,9 @@ def test_a_message_is_signed_and_the_urls_path_stays_secret(workspace, receiver)
     workspace.hostler("webhook", "test", "chat")
 
     ((to, headers, body),) = receiver.taken
-    fields = dict(field.split("=") for field in headers["Hostler-Signature"].split(","))
     key = added.stdout.strip()
     assert to == path
-    assert fields["sha256"] == hmac.new(key.encode(), fields["t"].encode() + b"." + body, "sha256").hexdigest()
+    assert is_genuine(key, headers, body) and not is_genuine(key, headers, body + b" ")
     receiver.status = 404
     refused = workspace.hostler("webhook", "test", "chat", status=1).stderr
     assert "status 404" in refused

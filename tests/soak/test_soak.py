@@ -10,10 +10,8 @@ import shlex
 import time
 from collections import Counter
 
-from harness.accounts import CALLER, open_account
 from harness.specs import cluster_spec, node_set
 from harness.waiting import wait_for, wait_until_equal
-from harness.workspace import Workspace
 
 SECONDS = 60 * float(os.environ.get("HOSTLER_SOAK_MINUTES", 30))
 SEED = os.environ.get("HOSTLER_SOAK_SEED", "1")
@@ -102,19 +100,18 @@ class Soak:
         return {job: ends.get(job) for job in self.jobs if ends.get(job) != "COMPLETED" or f"done-{job}" not in marks}
 
 
-def test_soak():
-    with open_account(CALLER) as account, Workspace(account) as workspace:
-        soak = Soak(workspace)
-        soak.run_until(0.6)
-        early = soak.memory()
-        soak.run_until(1)
-        late = soak.memory()
-        print(f"\n{dict(sorted(soak.done.items()))}\nkB at 60%: {early}\nkB at the end: {late}")
+def test_soak(workspace):
+    soak = Soak(workspace)
+    soak.run_until(0.6)
+    early = soak.memory()
+    soak.run_until(1)
+    late = soak.memory()
+    print(f"\n{dict(sorted(soak.done.items()))}\nkB at 60%: {early}\nkB at the end: {late}")
 
-        workspace.hostler("fault", "lab", "clear", "lab")
-        wait_until_equal("the queue", lambda: soak.cluster.output("squeue -h", status=None), "", TIME_TO_SETTLE)
-        wait_until_equal("the jobs that did not complete", soak.unaccounted, {})
-        wait_for("a clean doctor", lambda: workspace.hostler("doctor", "lab", status=None),
-                 lambda done: done.returncode == 0, TIME_TO_SETTLE)
-        assert {role for role in late if late[role] > MOST_GROWTH * early[role]} == set()
-        soak.cluster.delete()
+    workspace.hostler("fault", "lab", "clear", "lab")
+    wait_until_equal("the queue", lambda: soak.cluster.output("squeue -h", status=None), "", TIME_TO_SETTLE)
+    wait_until_equal("the jobs that did not complete", soak.unaccounted, {})
+    wait_for("a clean doctor", lambda: workspace.hostler("doctor", "lab", status=None),
+             lambda done: done.returncode == 0, TIME_TO_SETTLE)
+    assert {role for role in late if late[role] > MOST_GROWTH * early[role]} == set()
+    soak.cluster.delete()

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import yaml
 
-from . import images, leaks
+from . import images, leaks, sanitizers
 from .cluster import Cluster
 from .paths import EXAMPLES, TESTED_IMAGE
 from .processes import Process
@@ -48,9 +48,11 @@ class Workspace:
     def __exit__(self, *_):
         with ExitStack() as always:
             always.callback(self._erase)
+            always.callback(sanitizers.check_no_report, self.home)
             always.callback(self._stop_processes)
             for reference in self._cluster_references():
                 always.callback(self.cluster(reference).delete)
+            sanitizers.check_no_report(self.home)
 
     def with_environment(self, **variables):
         """The same home, for commands that need further variables."""

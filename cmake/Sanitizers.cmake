@@ -1,0 +1,12 @@
+# `make sanitize` sets this, and chooses clang.
+set(HOSTLER_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
+
+if(HOSTLER_SANITIZE)
+  add_compile_options(-gline-tables-only -fsanitize=${HOSTLER_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${HOSTLER_SANITIZE})
+  add_library(sanitizer_options OBJECT cmake/sanitizer_options.cc)
+  link_libraries($<TARGET_OBJECTS:sanitizer_options>)
+else()
+  # The one binary is copied to machines that have none of its libraries. The sanitizers cannot link so.
+  add_link_options(-static)
+endif()
