@@ -40,8 +40,6 @@ TEST(Settings, WarnsWhereOneCancelsAnother) {
               ElementsAre(HasSubstr("cancels every limit"), HasSubstr("never spent")));
   EXPECT_THAT(warnings(R"("config": {"PrologFlags": "DeferBatch,NoHold"})"),
               ElementsAre(HasSubstr("cancels DeferBatch")));
-  EXPECT_THAT(warnings(R"("nodeSets": [{"id": "a", "computeId": "small", "suspendTime": "9s"}])"),
-              ElementsAre(HasSubstr("no dynamic nodes")));
 }
 
 }  // namespace

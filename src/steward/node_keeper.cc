@@ -201,6 +201,12 @@ void NodeKeeper::fail(const std::string& name, const std::string& cause, const s
 
 void NodeKeeper::commit() {
   const auto slurm_updates = std::exchange(slurm_updates_, {});
+  try {
+    // slurmctld remembers the address of a node's last machine. Once its admission is stored, nothing asks again.
+    if (!readdressed_.empty()) slurm::forget_addresses(std::exchange(readdressed_, {}));
+  } catch (const Error& error) {
+    log("{}", error.what());
+  }
   std::vector<rpc::MachineRecord> records;
   for (const std::string& name : changed_) records.push_back(records_.at(name));
   state_.save(records, events_);
@@ -210,12 +216,6 @@ void NodeKeeper::commit() {
   send_requests();
   if (!going_down_.empty()) jobs_.follow_jobs_on(std::exchange(going_down_, {}));
 
-  try {
-    // slurmctld remembers the address of a node's last machine.
-    if (!readdressed_.empty()) slurm::forget_addresses(std::exchange(readdressed_, {}));
-  } catch (const Error& error) {
-    log("{}", error.what());
-  }
   bool progress = !records.empty();
   for (const auto& [update, names] : slurm_updates) {
     try {

@@ -56,6 +56,8 @@ bool NodeKeeper::choose_offer(const NodeView& node) {
 
 void NodeKeeper::gather_create(const NodeView& node, const OrderBook& book) {
   const MachineSlot& slot = node.slot;
+  // The offer stays until a delete is confirmed. A steward that died before it asked would adopt the old machine.
+  if (node.record.identity().empty() && node.record.has_offer()) return gather_delete(slot.name, "");
   if (!node.record.asking()) {
     if (!slot.group->offers().empty() && !choose_offer(node)) return;
     rpc::MachineRecord& record = change(slot.name);

@@ -38,6 +38,7 @@ SPECIAL = {
         140, 884, HYPERDISK, "nvidia-gb200", 4, rdma=("MRDMA", 4), threads_per_core=1, architecture="ARM64"
     ),
     "c4a-standard-4": MachineType(4, 16, HYPERDISK, threads_per_core=1, architecture="ARM64"),
+    "a2-highgpu-1g": MachineType(12, 85, PERSISTENT, gpu="nvidia-tesla-a100", gpus=1, migrates=False),
     "g2-standard-4": MachineType(4, 16, FAST, gpu="nvidia-l4", gpus=1, migrates=False),
 }
 ATTACHABLE_GPUS = [f"nvidia-tesla-{name}" for name in ("t4", "p4", "p100", "v100")]

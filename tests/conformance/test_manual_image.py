@@ -10,12 +10,14 @@ pytestmark = pytest.mark.long
 
 def test_a_start_up_script_installs_a_package_on_it(caller):
     page = "docs/images.md"
-    with Workspace(caller) as workspace:
-        with Reader(workspace, page, {"scripts/make-image": str(images.SCRIPT)}) as reader:
+    (file,) = examples_of(page, "yaml")
+    # The image outlives the cluster, so it is kept out of the home that is searched for leaks.
+    with Workspace(caller) as maker:
+        with Reader(maker, page, {"scripts/make-image": str(images.SCRIPT)}) as reader:
             reader.follow()
-        workspace.hostler("deploy", workspace.write("lab.yaml", examples_of(page, "yaml")[0].text), "--auto-approve")
+        with Workspace(caller) as user:
+            user.hostler("deploy", user.write("lab.yaml", file.text.replace("~", str(maker.home))), "--auto-approve")
 
-        assert workspace.cluster("lab").output("srun jq -n 1+1") == "2"
+            assert user.cluster("lab").output("srun jq -n 1+1") == "2"
 
-        workspace.cluster("lab").delete()
-        workspace.run(images.SCRIPT, "--remove", "images/debian13")
+        maker.run(images.SCRIPT, "--remove", "images/debian13")

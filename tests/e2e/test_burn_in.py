@@ -69,7 +69,7 @@ def test_names_the_one_node_made_slow_among_16(cluster):
 
 
 def test_the_manuals_example(cluster):
-    instead = {"--drain": "--drain -p cpu", " main": " cpu"}
+    instead = {"--drain": "--drain -p cpu 2>&1 | cat", " main": " cpu"}
     figures = r"[\d.]+ [MG]B/s|[\d.]+s\b|MPI \d+|\d+ rounds"
     with throttled(cluster, "cpu-11"), Reader(cluster.workspace, "docs/burn-in.md", instead, figures) as reader:
         reader.follow(status=1)

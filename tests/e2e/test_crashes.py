@@ -37,6 +37,16 @@ def without_given(value):
     return re.sub(r"ssh-ed25519 \S+", "KEY", value) if isinstance(value, str) else value
 
 
+def differing(now, wanted, path=""):
+    if isinstance(now, list) and isinstance(wanted, list):
+        now, wanted = dict(enumerate(now)), dict(enumerate(wanted))
+    if isinstance(now, dict) and isinstance(wanted, dict):
+        for key in {*now, *wanted}:
+            yield from differing(now.get(key), wanted.get(key), f"{path}/{key}")
+    elif now != wanted:
+        yield path, (now, wanted)
+
+
 class Life:
     """A cluster's stages, as a user goes through them. A request is repeated only until a director has taken it."""
 
@@ -74,6 +84,8 @@ class Life:
                             users=[{"name": "ada", "accounts": ["physics"]}]))
 
     def scale(self):
+        # The director notes each login, and may die there.
+        self.insist("ssh", "lab", "--", "true")
         job = self.cluster.slurm.submit("srun hostname | sort >>ran", "-N2")
         job.finish()
         self.cluster.slurm.await_node_state("cpu-1", "idle~")
@@ -111,13 +123,22 @@ class Life:
                 for stage in self.stages()}
 
     def compare(self, undisturbed):
+        try:
+            self._compare(undisturbed)
+        finally:
+            # So that cleaning up after a failure is not killed too.
+            self.points.stage = None
+
+    def _compare(self, undisturbed):
         for stage in self.stages():
             wanted = undisturbed[stage]
 
             def differences():
-                now = self.state()
-                pairs = {key: (now.get(key), wanted.get(key)) for key in {*now, *wanted}}
-                return {key: pair for key, pair in pairs.items() if pair[0] != pair[1]}
+                try:
+                    now = self.state()
+                except AssertionError as cut_off:
+                    return str(cut_off)
+                return dict(differing(now, wanted))
 
             wait_for(f"the state after {stage} to be the undisturbed one", differences, lambda found: not found)
 

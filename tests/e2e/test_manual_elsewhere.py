@@ -8,7 +8,7 @@ from cloud import ZONE, open_cloud
 from cloud.audits import GCE
 from harness.hosts import gpu_listing, start_machines, with_gpus
 from harness.machines import Site
-from harness.manual import Reader, commands_of, examples_of
+from harness.manual import VARYING, Reader, commands_of, examples_of
 from harness.paths import CHECKOUT
 from harness.specs import cluster_spec
 from harness.waiting import PATIENCE, wait_for
@@ -28,6 +28,7 @@ def test_hosts_hardware_and_real_machines():
 
         machines["node3"].write("/etc/nvidia-smi.txt", gpu_listing(A100, [4, 5, 6]))
         machines["node3"].reboot()
+        machines["node3"].run("/opt/hostler/hostler internal start")
         with Reader(workspace, "docs/hardware.md") as reader:
             reader.follow()
 
@@ -51,7 +52,7 @@ def test_gce():
 
 def test_capacity():
     page = "docs/capacity.md"
-    spec = {"name": "lab", "zone": ZONE, "users": [{"name": "ada"}], **yaml.safe_load(examples_of(page, "yaml")[0].text)}
+    spec = cluster_spec(zone=ZONE, users=[{"name": "ada"}]) | yaml.safe_load(examples_of(page, "yaml")[0].text)
     (script,) = examples_of(page, "bash")
     with open_cloud() as cloud, cloud.workspace() as workspace:
         cloud.add_reservation("team-a100", "a2-highgpu-1g", 2)
@@ -64,7 +65,7 @@ def test_capacity():
         job = cluster.output("sbatch --parsable -w lab-gpu-2 job", user="ada")
         wait_for("the job to train", lambda: "training" in cluster.output("ls", user="ada"))
 
-        with Reader(workspace, page, {"lab 7": f"lab {job}", "Job 7": f"Job {job}"}) as reader:
+        with Reader(workspace, page, {"lab 7": f"lab {job}", "Job 7": f"Job {job}"}, VARYING + r"|\(.*\)") as reader:
             reader.follow()
 
         cloud.preempt("lab-gpu-2", notice=30)

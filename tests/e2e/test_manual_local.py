@@ -4,6 +4,7 @@ import re
 
 import pytest
 import yaml
+from harness.accounts import TESTED_USERS, open_account
 from harness.faults import Faults
 from harness.manual import VARYING, Reader, examples_of
 from harness.network import OutsideNetwork
@@ -14,6 +15,17 @@ from harness.workspace import Workspace
 pytestmark = pytest.mark.long
 
 LICENCE = "echo fetching the licence\ncp /home/licence.dat /tmp"
+CHAT = """
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+class Chat(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.send_response(204)
+        self.end_headers()
+
+HTTPServer(("127.0.0.1", 8000), Chat).serve_forever()
+"""
 
 
 def gpu_nodes(static, dynamic=0, **keys):
@@ -97,7 +109,7 @@ def test_changing_a_cluster(workspace):
     cluster = workspace.deploy(cluster_spec(node_set(static=3)))
     running = cluster.slurm.start_waiting_job("-w", "lab-cpu-1", "--exclusive")
     cluster.slurm.submit("true", "-w", "lab-cpu-1")
-    with Reader(workspace, "docs/changing-a-cluster.md") as reader:
+    with Reader(workspace, "docs/changing-a-cluster.md", varying=VARYING + r"|down\S*") as reader:
         write(node_set(static=1))
         reader.follow("--dry-run")
         deploy("--async")
@@ -154,27 +166,28 @@ def test_accounting(workspace):
         reader.follow()
 
 
-def test_recovery_console_and_security(workspace):
-    cluster = workspace.deploy(cluster_spec())
+def test_recovery_and_console(workspace):
+    workspace.deploy(cluster_spec())
     with Reader(workspace, "docs/recovery.md") as reader:
         reader.follow()
     with Reader(workspace, "docs/console.md") as reader:
         assert "/console/clusters/lab" in reader.follow()
-    workspace.hostler("delete", cluster.name, "--auto-approve", "--keep-storage")
-    assert list(workspace.state.glob("storage/*"))
-    with Reader(workspace, "docs/security.md", {"~/.local/state/hostler": "$HOSTLER_HOME"}) as reader:
-        reader.follow()
-    assert list(workspace.state.glob("storage/*")) == []
+
+
+def test_security():
+    with open_account(TESTED_USERS[-1]) as ordinary_user, Workspace(ordinary_user) as workspace:
+        workspace.hostler("delete", workspace.deploy(cluster_spec()).name, "--auto-approve", "--keep-storage")
+        assert list(workspace.state.glob("storage/*"))
+        with Reader(workspace, "docs/security.md", {"~/.local/state/hostler": "$HOSTLER_HOME"}) as reader:
+            reader.follow()
+        assert list(workspace.state.glob("storage/*")) == []
 
 
 def test_monitoring(sealed):
     page = "docs/monitoring.md"
     sealed.deploy(cluster_spec())
-    answering = "from http.server import *\nclass Chat(BaseHTTPRequestHandler):\n def do_POST(self):\n" \
-                "  self.rfile.read(int(self.headers['Content-Length'])); self.send_response(204); self.end_headers()\n" \
-                "HTTPServer(('127.0.0.1', 8000), Chat).serve_forever()"
     with Reader(sealed, page, {"~/.local/state/hostler": "$HOSTLER_HOME"}) as reader:
-        reader.run(f"python3 {sealed.write('chat.py', answering)} &")
+        reader.run(f"python3 {sealed.write('chat.py', CHAT)} &")
         reader.follow("prometheus --config", interrupt_at="ready to receive")
         reader.run("until curl -s 127.0.0.1:8080 && curl -s 127.0.0.1:8000; do sleep 0.1; done")
         assert "hostler_nodes{" in reader.follow("curl")

@@ -1,6 +1,7 @@
 """The manual's examples, and a reader who types them."""
 
 import re
+import shutil
 from dataclasses import dataclass
 
 from .paths import CHECKOUT, EXAMPLES
@@ -12,6 +13,7 @@ FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 VARYING = r"operation-\S+|\b[0-9a-f]{12,}\b|\d+[.:][\d.:]+|\d{4}-\d\d-\d\d|\b\d+(s| minutes)\b|(?<=timelimit=)\d+"
 ESCAPES = re.compile(r"\x1b(\[[\d;?]*[a-zA-Z]|\].*?\x07)|\r")
 QUESTION = re.compile(r"(Go ahead\? \[y/N\]|Type .*:|\w+@[\w-]+:~[$#]) \Z")
+PROMPT = "[ready]"
 READS_ONLY = re.compile(r"hostler (nodes \w+$|why|topology|list|events|usage|ssh \w+ -- sacct)")
 
 
@@ -39,27 +41,29 @@ def commands_of(page):
 class Reader:
     """Types a page's commands into one shell, in their order. Leaving the `with` block checks that none is left.
 
-    `instead` has what the reader must put in for the page's words. `varying` matches what else may differ in the output.
+    `instead` has what the reader puts in for the page's words. `varying` matches what else may differ in the output.
     """
 
     def __init__(self, workspace, page, instead=(), varying=VARYING):
         self._instead, self._varying = dict(instead), varying
         self._left = commands_of(page)
         self._typed = 0
-        link = 'mkdir -p bin build; ln -sf "$1" bin/hostler; ln -sf "$1" build/hostler; cp -r "$2" .'
-        workspace.run("sh", "-ec", link, "-", workspace.account.program, EXAMPLES)
+        link = 'mkdir -p bin build; ln -sf "$1" bin/hostler; ln -sf "$1" build/hostler'
+        workspace.run("sh", "-ec", link, "-", workspace.account.program)
+        shutil.copytree(EXAMPLES, workspace.home / "examples", dirs_exist_ok=True)
+        for path in [workspace.home / "examples", *workspace.home.glob("examples/**/*")]:
+            workspace.account.own(path)
         self._workspace = workspace
         self._shell = Terminal(workspace, "--norc", "--noediting", program="bash")
-        self.run("PS1= PATH=$HOME/bin:$PATH; set -o pipefail")
+        self.run(f"PS1='{PROMPT}' PATH=$HOME/bin:$PATH; set -o pipefail")
 
     def __enter__(self):
         return self
 
     def __exit__(self, failure, *_):
         with self._shell:
-            self._shell.type("\x03")
-            self._shell.type("kill $(jobs -p); wait; exit\n")
-            self._shell.exit_status()
+            if not failure:
+                self.run("kill $(jobs -p) 2>/dev/null; wait")
         assert failure or not self._left, f"not followed: {self._left}"
 
     def follow(self, last="", status=0, interrupt_at=None):
@@ -102,10 +106,11 @@ class Reader:
         if interrupt_at:
             printed = wait_for(f"{interrupt_at!r} from {command}", converse, lambda text: interrupt_at in text)
             self._shell.type("\x03")
+            self._await_prompt(start + len(printed))
             return printed
         printed = wait_for(f"the end of {command}", converse, end.search)
         assert status in (None, int(end.search(printed)[1])), f"{command}\n{printed}"
-        return printed
+        return end.sub("", printed).replace(PROMPT, "")
 
     def _check(self, command, shown, status=0, interrupt_at=None):
         for old, new in {"admin  ": f"{self._login}  ", "of admin ": f"of {self._login} ", **self._instead}.items():
@@ -121,6 +126,10 @@ class Reader:
         else:
             assert not missing(), f"{command} does not print\n{shown}but\n{self.printed}"
         return self.printed
+
+    def _await_prompt(self, start):
+        """Ctrl-C discards what is typed ahead."""
+        wait_for("the prompt", lambda: self._screen()[start:], lambda text: text.endswith(PROMPT))
 
     @property
     def _login(self):
