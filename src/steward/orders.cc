@@ -254,7 +254,8 @@ rpc::Orders OrderBook::orders(const MachineSlot& slot, const rpc::MachineRecord&
   }
   if (!real) add_sshd(orders, inputs_.secrets.ssh_host_private_key(), slot.role);
   if (slot.computes() && record.admitted()) {
-    rpc::Daemon& slurmd = add_slurmd(orders, slot.name, record.resumed(), slurm_revision_);
+    // Only until it has joined: Slurm does not miss the jobs of a node that seems to have just booted.
+    rpc::Daemon& slurmd = add_slurmd(orders, slot.name, record.resumed() && !record.joined(), slurm_revision_);
     if (real) add_gpu_devices(slot.shape(), slurmd);
   }
   add_health(cluster(), slot, record, orders);

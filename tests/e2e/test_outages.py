@@ -66,3 +66,21 @@ def test_killing_the_controllers_daemons_under_load_loses_no_job_and_no_record(l
 
     wait_until_equal("the records that differ", differences, set())
     assert set(lab.cluster.output("cat ran").split()) == {str(task) for task in range(1, count + 1)}
+
+
+def test_a_job_whose_end_slurmctld_forgot_in_its_crash_does_not_hold_a_dynamic_node(workspace):
+    lab = Faults(workspace.deploy(cluster_spec(node_set(static=0, dynamic=1))))
+    queue = lab.cluster.slurm.setting("StateSaveLocation") + "/job_state"
+    job = lab.cluster.slurm.start_waiting_job()
+    lab.cluster.slurm.await_saved()
+    lab.cluster.ssh(f"sudo cp -p {queue} /tmp/queue", "controller")
+    job.release()
+    job.finish()
+
+    slurmctld = find(lab, "controller", "slurmctld")[0]
+    with slurmctld.stopped():
+        lab.cluster.ssh(f"sudo cp -p /tmp/queue {queue}", "controller")
+        slurmctld.kill()
+
+    job.await_state("RUNNING")
+    job.finish()

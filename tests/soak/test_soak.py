@@ -109,6 +109,8 @@ def test_soak(workspace):
     print(f"\n{dict(sorted(soak.done.items()))}\nkB at 60%: {early}\nkB at the end: {late}")
 
     workspace.hostler("fault", "lab", "clear", "lab")
+    # The marks of `await_saved`, which a kill has brought back.
+    soak.cluster.ssh("squeue -h -o '%i %j' | awk '/ mark-/ { print $1 }' | xargs -r scancel")
     wait_until_equal("the queue", lambda: soak.cluster.output("squeue -h", status=None), "", TIME_TO_SETTLE)
     wait_until_equal("the jobs that did not complete", soak.unaccounted, {})
     wait_for("a clean doctor", lambda: workspace.hostler("doctor", "lab", status=None),
