@@ -51,7 +51,7 @@ Strings slurmd_lines(const resolved::Cluster& cluster) {
 
 Strings daemon_lines(const resolved::Cluster& cluster, const Installation& installation) {
   const std::string address = controller_address(cluster);
-  return {
+  Strings lines{
       "ClusterName=" + cluster.name(),
       "SlurmctldHost=" + controller_name(cluster) + (address.empty() ? "" : "(" + address + ")"),
       "SlurmUser=slurm",
@@ -69,6 +69,9 @@ Strings daemon_lines(const resolved::Cluster& cluster, const Installation& insta
       "TreeWidth=65533",
       "SlurmctldParameters=cloud_dns,power_save_interval=1",
   };
+  // Commands wait this long for a slurmctld that restarts, which may stall on the name of a machine that is not there.
+  if (cluster.has_cloud()) lines.emplace_back("MessageTimeout=30");
+  return lines;
 }
 
 Strings job_lines(const resolved::Cluster& cluster, const Installation& installation) {
