@@ -118,9 +118,11 @@ class Life:
             yield stage.__name__
 
     def record(self):
-        """The state after each stage, once the history has caught up with Slurm."""
-        return {stage: wait_for("a settled state", self.state, lambda seen: "RUNNING" not in seen.get("Slurm", ""))
-                for stage in self.stages()}
+        """The state after each stage, once the nodes are at rest and the history has caught up with Slurm."""
+        def is_settled(state):
+            return not re.search(r"RUNNING|^lab-cpu-\d+ (?!idle~? none$)", state.get("Slurm", ""), re.MULTILINE)
+
+        return {stage: wait_for("a settled state", self.state, is_settled) for stage in self.stages()}
 
     def compare(self, undisturbed):
         try:
