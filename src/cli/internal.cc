@@ -59,6 +59,8 @@ int internal(const Strings& arguments) {
   const std::string role = arguments.empty() ? "" : arguments.front();
   const auto argument = [&](size_t index) { return arguments.at(index); };
   prepare_daemon();
+  // Each thread would set up a heap, and in time each heap would grow to the most that any pass needs.
+  mallopt(M_ARENA_MAX, 1);
   if (role == "director") {
     api::run_director({argument(1)});
   } else if (role == "launch") {
@@ -70,8 +72,6 @@ int internal(const Strings& arguments) {
   } else if (role == "try-namespaces") {
     local::try_namespaces(argument(1));
   } else if (role == "agent" || role == "controller-agent") {
-    // gRPC's threads would each set up a heap.
-    mallopt(M_ARENA_MAX, 1);
     const ProgramWatch program;
     run_as_init([&] { agent::run_agent(role == "controller-agent", program); },
                 [&] {
@@ -86,7 +86,6 @@ int internal(const Strings& arguments) {
   } else if (role == "start") {
     agent::start_service();
   } else if (role == "service" || role == "detached-service") {
-    mallopt(M_ARENA_MAX, 1);
     agent::run_service(role == "detached-service");
   } else if (role == "after-service") {
     agent::after_service();
