@@ -241,6 +241,10 @@ std::optional<NodeStep> next_step(const NodeView& node) {
     if (powering_up && has_machine(node) && (record.joined() || !record.resumed())) {
       return NodeStep{Kind::kDelete, "Slurm asked for a new one"};
     }
+    // slurmctld learns of a static node's GPUs when it registers. A job that got it earlier could start no step.
+    if (powering_up && !node.slot.dynamic && node.slot.shape().gpu_count() > 0 && !record.admitted()) {
+      if (const Step down = keep_jobs_off(node, "its machine is starting")) return down;
+    }
     // Slurm still counts on the machine that was here before, and on its jobs.
     const bool counted_on = slurm->has_jobs() || (!slurm->is("UNKNOWN") && !slurm->is("POWER_DOWN"));
     if (!record.admitted() && counted_on && !powering_up && !slurm->is("DOWN")) {

@@ -200,3 +200,19 @@ def test_cluster_without_nodes_runs_and_can_be_given_some(workspace):
 
     workspace.deploy(empty)
     assert set(cluster.nodes()) == {"controller", "login-001"}
+
+
+def test_gpu_job_waits_for_a_node_that_an_update_makes_static(workspace):
+    def spec(static):
+        # The script keeps the node booting until Slurm's scheduler has had a turn.
+        return cluster_spec(node_set(static=static, dynamic=3 - static, machineType="a2-highgpu-1g",
+                                     startupScript="[ $(hostname) = lab-cpu-0 ] || sleep 6"))
+
+    cluster = workspace.deploy(spec(1))
+    job = cluster.slurm.submit("srun hostname", "-w", "lab-cpu-1", "--gpus-per-node=1", "--hold")
+    workspace.hostler("deploy", workspace.cluster_file(spec(2)), "--auto-approve", "--async")
+    wait_for("Slurm to power the node up", lambda: cluster.output("sinfo -hn lab-cpu-1 -o %t", status=None),
+             lambda state: state.endswith("#"))
+    cluster.ssh(f"scontrol release {job.id}")
+
+    assert job.finish() == ["lab-cpu-1"]
