@@ -13,7 +13,7 @@ namespace {
 
 constexpr const char* kColumns =
     "JobID:|,State:|,Partition:|,NodeList:|,ReqNodes:|,NumNodes:|,Requeue:|,BatchFlag:|,EndTime:|,TimeLimit:|,Reason:|,"
-    "OverSubscribe:|,RestartCnt:|";
+    "OverSubscribe:|,RestartCnt:|,StartTime:|,BatchHost:|";
 
 Strings nodes_in(const std::string& hostlist) {
   try {
@@ -41,12 +41,14 @@ bool QueuedJob::holds_nodes() const {
 }
 
 Queue parse_queue(std::string_view output) {
-  constexpr size_t kFields = 11;
+  constexpr size_t kFewestFields = 11;
+  constexpr size_t kFields = 15;
   Queue queue;
   for (const std::string& line : split(printable(output), '\n')) {
-    const Strings field = split(line, '|');
-    if (field.size() < kFields || !parse_int(field[0])) continue;
-    const bool exclusive = field.size() > kFields && field[kFields] == "NO";
+    Strings field = split(line, '|');
+    if (field.size() < kFewestFields || !parse_int(field[0])) continue;
+    field.resize(kFields);
+    const bool exclusive = field[11] == "NO";
     queue.push_back({.id = field[0],
                      .state = field[1],
                      .partitions = split_nonempty(field[2], ','),
@@ -57,7 +59,9 @@ Queue parse_queue(std::string_view output) {
                      .time_limit_seconds = parse_time_limit(field[9]),
                      .reason = std::string(trim(field[10])),
                      .half_requeued = exclusive && field[1] == "PENDING" && !field[3].empty(),
-                     .requeued = field.size() > kFields + 1 && parse_int(field[kFields + 1]).value_or(0) > 0});
+                     .requeued = parse_int(field[12]).value_or(0) > 0,
+                     .start_time = parse_int(field[13]).value_or(0),
+                     .batch_host = field[7] == "0" ? "" : field[14]});
   }
   return queue;
 }
@@ -74,5 +78,13 @@ void end_rest(const std::string& id) { change({.argv = {"scontrol", "update", "J
 void release_job(const std::string& id) { change({.argv = {"scontrol", "release", find_sole_job_name(id)}}); }
 
 void restart_controller() { change({.argv = {"scontrol", "shutdown", "slurmctld"}}); }
+
+int64_t read_controller_start() {
+  const std::string settings = run_checked({.argv = {"scontrol", "show", "config"}, .env = {"SLURM_TIME_FORMAT=%s"}});
+  for (const std::string& line : split(settings, '\n')) {
+    if (line.starts_with("BOOT_TIME")) return parse_int(trim(line.substr(line.find('=') + 1))).value_or(0);
+  }
+  return 0;
+}
 
 }  // namespace hostler::slurm

@@ -28,6 +28,9 @@ struct QueuedJob {
   // does not reset such a job, and finds no node without GPUs fit for it until slurmctld has read its state anew.
   bool half_requeued = false;
   bool requeued = false;
+  int64_t start_time = 0;
+  // Where its script runs. Empty if it is no batch job.
+  std::string batch_host;
 
   bool holds_nodes() const;
 };
@@ -46,5 +49,7 @@ void end_rest(const std::string& id);
 void release_job(const std::string& id);
 // slurmctld saves its state and ends. Its agent starts it again.
 void restart_controller();
+// In Unix seconds.
+int64_t read_controller_start();
 
 }  // namespace hostler::slurm

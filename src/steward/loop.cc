@@ -335,8 +335,11 @@ bool Loop::pass() {
   const bool soon = gather_node_steps(seen);
   mender_.commit();
   keeper_.commit();
-  if (const auto report = current_report(book().slots().front()); report && seen.slurm)
+  if (const auto report = current_report(book().slots().front()); report && seen.slurm) {
     roll_call_.advance(*report, *seen.slurm);
+  } else {
+    roll_call_.note_absence();
+  }
   keeper_.jobs().advance();
   assign_orders();
   post(seen);

@@ -84,3 +84,17 @@ def test_a_job_whose_end_slurmctld_forgot_in_its_crash_does_not_hold_a_dynamic_n
 
     job.await_state("RUNNING")
     job.finish()
+
+
+def test_a_job_that_its_node_lacks_after_an_update_restarted_slurmctld_runs_again(workspace):
+    lab = Faults(workspace.deploy(cluster_spec()))
+    job = lab.cluster.slurm.submit("[ -e begun ] || { touch begun; sleep 600; }")
+    wait_for("the job to begin", lambda: lab.cluster.succeeds("test -e begun"))
+    # As if its launch had been dropped, which takes a restart within milliseconds.
+    for process in find(lab, "cpu-0", "slurmstepd") + find(lab, "cpu-0", "sleep"):
+        process.kill()
+
+    workspace.deploy(cluster_spec(node_set(static=2)))
+
+    job.finish()
+    assert job.queued("RestartCnt") == "1"
