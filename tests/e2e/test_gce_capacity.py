@@ -131,7 +131,8 @@ def test_with_spot_sold_out_the_job_runs_on_the_fallback_and_why_says_so(cloud, 
 def test_preempted_jobs_are_signalled_and_run_again(cloud, cluster):
     """One ends within the notice, and the other is still at it when its machine goes."""
     script = """saved=saved-$SLURM_JOB_ID; if [ -e $saved ]; then echo resumed; exit; fi
-        trap 'touch $saved; [ $SLURM_JOB_PARTITION = stop ] || sleep 600; exit 1' TERM; echo begun; sleep 600 & wait"""
+        trap 'touch $saved; [ $SLURM_JOB_PARTITION = stop ] || sleep 600; exit 1' TERM; echo begun
+        while :; do sleep 600 & wait; done"""
     jobs = {action: cluster.slurm.submit(script, "-p", action, "--exclusive") for action in ("stop", "delete")}
 
     # One at a time: Debian's slurmctld stalls for ten seconds on the name of a machine that has gone.
