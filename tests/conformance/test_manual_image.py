@@ -14,6 +14,8 @@ def test_a_start_up_script_installs_a_package_on_it(caller):
     # The image outlives the cluster, so it is kept out of the home that is searched for leaks.
     with Workspace(caller) as maker:
         with Reader(maker, page, {"scripts/make-image": str(images.SCRIPT)}) as reader:
+            # It installs a whole Debian.
+            reader.patience *= 10
             reader.follow()
         with Workspace(caller) as user:
             user.hostler("deploy", user.write("lab.yaml", file.text.replace("~", str(maker.home))), "--auto-approve")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from .paths import CHECKOUT, EXAMPLES
 from .terminal import Terminal
-from .waiting import wait_for
+from .waiting import PATIENCE, wait_for
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
@@ -54,6 +54,7 @@ class Reader:
         for path in [workspace.home / "examples", *workspace.home.glob("examples/**/*")]:
             workspace.account.own(path)
         self._workspace = workspace
+        self.patience = PATIENCE
         self._shell = Terminal(workspace, "--norc", "--noediting", program="bash")
         self.run(f"PS1='{PROMPT}' PATH=$HOME/bin:$PATH; set -o pipefail")
 
@@ -108,7 +109,7 @@ class Reader:
             self._shell.type("\x03")
             self._await_prompt(start + len(printed))
             return printed
-        printed = wait_for(f"the end of {command}", converse, end.search)
+        printed = wait_for(f"the end of {command}", converse, end.search, self.patience)
         assert status in (None, int(end.search(printed)[1])), f"{command}\n{printed}"
         return end.sub("", printed).replace(PROMPT, "")
 
