@@ -4,6 +4,8 @@ set(HOSTLER_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefine
 if(HOSTLER_SANITIZE)
   add_compile_options(-gline-tables-only -fsanitize=${HOSTLER_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${HOSTLER_SANITIZE})
+  # With this macro, protobuf's headers lay out a map otherwise than its library does.
+  add_compile_options(-U__SANITIZE_THREAD__)
   add_library(sanitizer_options OBJECT cmake/sanitizer_options.cc)
   link_libraries($<TARGET_OBJECTS:sanitizer_options>)
 else()
