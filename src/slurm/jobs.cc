@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/process.h"
-#include "slurm/change.h"
 #include "spec/hostlist.h"
 
 namespace hostler::slurm {
@@ -73,14 +72,6 @@ std::optional<JobDetail> read_job(const std::string& id) {
       {.argv = {"sacct", "--allusers", "-XnP", "--jobs=" + id, "-o",
                 "JobID,State,User,Account,QOS,Partition,NodeList,AllocTRES,Timelimit,Start,Cluster,ExitCode,Reason"},
        .env = env}));
-}
-
-void halt_partition(const std::string& id) {
-  change({.argv = {"scontrol", "update", "PartitionName=" + id, "State=DOWN"}});
-}
-
-void close_partition(const std::string& id) {
-  change({.argv = {"scontrol", "update", "PartitionName=" + id, "State=INACTIVE"}});
 }
 
 }  // namespace hostler::slurm

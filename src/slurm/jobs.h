@@ -36,9 +36,4 @@ struct JobDetail {
 // From the queue or else the accounting records.
 std::optional<JobDetail> read_job(const std::string& id);
 
-// No job is accepted or started there until slurmctld restarts.
-void close_partition(const std::string& id);
-// It takes jobs, and starts none.
-void halt_partition(const std::string& id);
-
 }  // namespace hostler::slurm

@@ -77,14 +77,4 @@ void end_rest(const std::string& id) { change({.argv = {"scontrol", "update", "J
 
 void release_job(const std::string& id) { change({.argv = {"scontrol", "release", find_sole_job_name(id)}}); }
 
-void restart_controller() { change({.argv = {"scontrol", "shutdown", "slurmctld"}}); }
-
-int64_t read_controller_start() {
-  const std::string settings = run_checked({.argv = {"scontrol", "show", "config"}, .env = {"SLURM_TIME_FORMAT=%s"}});
-  for (const std::string& line : split(settings, '\n')) {
-    if (line.starts_with("BOOT_TIME")) return parse_int(trim(line.substr(line.find('=') + 1))).value_or(0);
-  }
-  return 0;
-}
-
 }  // namespace hostler::slurm

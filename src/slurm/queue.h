@@ -47,9 +47,5 @@ void requeue_job(const std::string& id);
 // Ends the two minutes for which Slurm lets a requeued job rest.
 void end_rest(const std::string& id);
 void release_job(const std::string& id);
-// slurmctld saves its state and ends. Its agent starts it again.
-void restart_controller();
-// In Unix seconds.
-int64_t read_controller_start();
 
 }  // namespace hostler::slurm

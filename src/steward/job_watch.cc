@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/time.h"
+#include "slurm/controller.h"
 
 namespace hostler::steward {
 namespace {

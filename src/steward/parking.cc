@@ -1,8 +1,8 @@
 #include "steward/parking.h"
 
 #include "base/log.h"
+#include "slurm/controller.h"
 #include "slurm/job_rows.h"
-#include "slurm/jobs.h"
 
 namespace hostler::steward {
 namespace {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/json.h"
+#include "slurm/controller.h"
 #include "slurm/daemon_names.h"
 #include "slurm/jobs.h"
 #include "spec/pending_storage.h"

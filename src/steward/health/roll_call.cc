@@ -1,6 +1,7 @@
 #include "steward/health/roll_call.h"
 
 #include "base/log.h"
+#include "slurm/controller.h"
 
 namespace hostler::steward {
 namespace {
