@@ -9,22 +9,20 @@ namespace {
 
 using Stub = rpc::Steward::Stub;
 
-constexpr int kFirstEdition = 3;
-
 HttpResponse act_on_nodes(Call& call) {
   auto action = from_json<rpc::NodeAction>(call.request.body);
   action.set_caller(call.caller.id().empty() ? caller_login() : call.caller.name());
   call.audit.set_detail(lower(rpc::NodeAction::Kind_Name(action.kind())) + " " + quote(join(action.nodes(), ",")));
   const director::RecordPtr record = call.cluster();
   call.require_may_use(*record);
-  return ok(call.backend.inspector.steward_for(*record, kFirstEdition, "actions on nodes")
+  return ok(call.backend.inspector.steward_for(*record, director::features::kNodeActions)
                 .ask(&Stub::ActOnNodes, action, 10min));
 }
 
 HttpResponse list_faults(Call& call) {
   rpc::FaultsRequest request;
   request.set_node(printable(call.text("node")));
-  return ok(call.backend.inspector.steward_for(*call.cluster(), kFirstEdition, "history of faults")
+  return ok(call.backend.inspector.steward_for(*call.cluster(), director::features::kFaults)
                 .ask(&Stub::ListFaults, request, 30s));
 }
 

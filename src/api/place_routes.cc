@@ -6,12 +6,9 @@
 namespace hostler::api {
 namespace {
 
-// That brought places and drills.
-constexpr int kEdition = 3;
-
 HttpResponse get_topology(Call& call) {
   const director::RecordPtr record = call.cluster();
-  call.backend.inspector.steward_for(*record, kEdition, "topology");
+  call.backend.inspector.steward_for(*record, director::features::kTopology);
   return ok(director::topology_of(call.backend.inspector.nodes(*record, ""), record->cluster.resolved()));
 }
 
@@ -28,7 +25,7 @@ HttpResponse cause_fault(Call& call) {
     if (error.kind() != ErrorKind::kTransient && error.kind() != ErrorKind::kFailed) throw;
   }
   // The cluster has stopped, or its holder is an older one. A drill needs the steward for nothing else.
-  call.backend.inspector.steward_for(*record, kEdition, "drills");
+  call.backend.inspector.steward_for(*record, director::features::kDrills);
   return ok(director::run_drill(order, cluster, call.backend.site));
 }
 

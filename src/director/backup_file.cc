@@ -10,23 +10,13 @@
 #include "base/process.h"
 #include "base/side_effect.h"
 #include "director/steward_call.h"
+#include "director/steward_features.h"
 #include "proto/recovery.grpc.pb.h"
 
 namespace hostler::director {
 namespace {
 
 using Stub = rpc::Recovery::Stub;
-
-constexpr int kEditionOfRecovery = 3;
-
-// tar reads to the end, where gzip has its checksum.
-std::string member_of(const fs::path& file, const char* name) {
-  const RunResult read = run(
-      {.argv = {"tar", "--extract", "--gzip", "--to-stdout", "--file=-", name}, .input_file = file, .timeout = 9min});
-  if (read.ok) return read.out;
-  throw Error(ErrorKind::kInvalid, fmt::format("{} is not a whole backup of hostler's: {}", file.string(),
-                                               printable(split(trim(read.err), '\n').front())));
-}
 
 stored::Cluster record_from(const std::string& json, const std::string& source) {
   try {
@@ -48,15 +38,25 @@ rpc::DirectorsRecord as_message(const stored::Cluster& cluster) {
 
 Backup read_backup(const fs::path& file) {
   if (!fs::is_regular_file(file)) throw Error(ErrorKind::kInvalid, "there is no file " + file.string());
-  Strings label = split(member_of(file, backup::kLabel), '\n');
-  label.resize(2);
-  if (parse_int(label[0]) != backup::kFormat) {
+  // tar reads to the end, where gzip has its checksum.
+  const RunResult read =
+      run({.argv = {"tar", "--extract", "--gzip", "--to-stdout", "--file=-", backup::kLabel, backup::kRecord},
+           .input_file = file,
+           .timeout = 9min});
+  // The label's two lines, and then the record, which a newer format need not have.
+  Strings lines = split(read.out, '\n');
+  lines.resize(std::max<size_t>(lines.size(), 2));
+  if (parse_int(lines[0]).value_or(backup::kFormat) != backup::kFormat) {
     throw Error(ErrorKind::kInvalid,
-                fmt::format("{} has the format {}, and this hostler knows only {}", file.string(), quote(label[0]),
+                fmt::format("{} has the format {}, and this hostler knows only {}", file.string(), quote(lines[0]),
                             backup::kFormat),
                 "Use the newer hostler that wrote it.");
   }
-  return {record_from(member_of(file, backup::kRecord), file), parse_int(label[1]).value_or(0)};
+  if (!read.ok) {
+    throw Error(ErrorKind::kInvalid, fmt::format("{} is not a whole backup of hostler's: {}", file.string(),
+                                                 printable(split(trim(read.err), '\n').front())));
+  }
+  return {record_from(join(Strings(lines.begin() + 2, lines.end()), "\n"), file), parse_int(lines[1]).value_or(0)};
 }
 
 void fetch_backup(const StewardClient& steward, const stored::Cluster& cluster, const fs::path& file) {
@@ -90,13 +90,13 @@ void send_backup(const StewardClient& steward, const fs::path& file, const std::
 }
 
 void deposit_record(const StewardClient& steward, const stored::Cluster& cluster) {
-  if (steward.status().edition() < kEditionOfRecovery) return;
+  if (!features::kBackups.is_in(steward.status())) return;
   const SideEffect effect("deposit the record");
   steward.ask(&Stub::KeepRecord, as_message(cluster), 1min);
 }
 
 stored::Cluster deposited_record(const StewardClient& steward) {
-  const bool is_older = steward.fresh_status().edition() < kEditionOfRecovery;
+  const bool is_older = !features::kBackups.is_in(steward.fresh_status());
   const std::string json = is_older ? "" : steward.ask(&Stub::GetRecord, google::protobuf::Empty(), 1min).json();
   if (!json.empty()) return record_from(json, "the controller");
   throw Error(ErrorKind::kWrongState, "the controller has no copy of the cluster's record",

@@ -33,7 +33,6 @@ class Deployer {
  private:
   api::DeployReply deploy_locked(const api::DeployRequest& request, const Origin& origin);
   void require_prerequisites(const resolved::Cluster& cluster) const;
-  api::Plan plan_update(const stored::Cluster& before, const stored::Cluster& after) const;
   api::Operation begin(const RecordPtr& before, stored::Cluster after, const api::Plan& plan, const Origin& origin);
 
   Store& store_;

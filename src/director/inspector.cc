@@ -64,10 +64,11 @@ StewardClient Inspector::steward_of(const stored::Cluster& cluster, Duration pat
   return {make_provider(cluster.resolved(), site_), patience};
 }
 
-StewardClient Inspector::steward_for(const Record& record, int edition, std::string_view what) {
+StewardClient Inspector::steward_for(const Record& record, const StewardFeature& feature) {
   StewardClient steward = steward_of(awake(record), kPatience);
-  if (full_status(steward).edition() >= edition) return steward;
-  throw Error(ErrorKind::kWrongState, fmt::format("an older hostler started this cluster, and it has no {}", what),
+  if (feature.is_in(full_status(steward))) return steward;
+  throw Error(ErrorKind::kWrongState,
+              fmt::format("an older hostler started this cluster, and it has no {}", feature.name),
               "A local cluster will once it has restarted, as after a reboot.");
 }
 

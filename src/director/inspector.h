@@ -4,6 +4,7 @@
 
 #include "director/operations.h"
 #include "director/steward_client.h"
+#include "director/steward_features.h"
 
 namespace hostler::director {
 
@@ -30,9 +31,8 @@ class Inspector {
   void require_certificates(const Record& record);
   Fd connect_ssh(const Record& record, const std::string& node);
 
-  // The steward of a cluster that is ready. Throws kWrongState if it is of an edition before the one that brought
-  // `what`.
-  StewardClient steward_for(const Record& record, int edition, std::string_view what);
+  // The steward of a cluster that is ready. Throws kWrongState if it is too old for `feature`.
+  StewardClient steward_for(const Record& record, const StewardFeature& feature);
 
   api::FindingList check_machine() const;
   api::FindingList doctor(const Record& record);

@@ -9,8 +9,6 @@
 namespace hostler::director {
 namespace {
 
-constexpr int kEditionOfBackups = 3;
-
 // The uid names folders of the director's.
 void require_sound_uid(const resolved::Cluster& cluster) {
   if (cluster.uid().empty() || cluster.uid().find_first_not_of("0123456789abcdef") != std::string::npos)
@@ -27,7 +25,7 @@ RecordPtr Recovery::namesake_of(const stored::Cluster& cluster) const {
 
 rpc::BackupFile Recovery::back_up(const Record& record, const fs::path& file) {
   if (fs::exists(file)) throw Error(ErrorKind::kInvalid, file.string() + " exists already", "Name a new file.");
-  const StewardClient steward = inspector_.steward_for(record, kEditionOfBackups, "backups");
+  const StewardClient steward = inspector_.steward_for(record, features::kBackups);
   // No deploy begins meanwhile, and no other backup takes this one's place on the controller.
   const auto held = operations_.lock(record.ref().name);
   fetch_backup(steward, require_cluster(store_, record.ref())->cluster, file);

@@ -5,8 +5,6 @@
 namespace hostler::director {
 namespace {
 
-constexpr int kEditionOfStopping = 3;
-
 RecordPtr as_it_is_now(const Store& store, const Record& asked) {
   RecordPtr record = require_cluster(store, asked.ref());
   require_not_deleted(*record);
@@ -24,7 +22,7 @@ api::Operation begin(Operations& operations, const Record& record, const char* v
 api::Operation stop_cluster(Store& store, Operations& operations, Inspector& inspector, const Record& asked) {
   require_not_deleted(asked);
   // The steward has the nodes to delete. After a stop that failed, it may have done that and gone.
-  if (asked.last.verb() != "stop") inspector.steward_for(asked, kEditionOfStopping, "way to stop");
+  if (asked.last.verb() != "stop") inspector.steward_for(asked, features::kStopping);
   const auto held = operations.lock(asked.ref().name);
   const RecordPtr record = as_it_is_now(store, asked);
   if (record->stopped()) return operations.current(record->last);

@@ -12,7 +12,6 @@ namespace {
 
 using Stub = rpc::Figures::Stub;
 
-constexpr int kEdition = 3;
 constexpr int kDay = 24 * 3600;
 
 HttpResponse list_jobs(Call& call) {
@@ -29,7 +28,7 @@ HttpResponse list_jobs(Call& call) {
   request.set_hours(call.number("hours", 24, 1, 90 * 24));
   request.set_limit(call.number("limit", 10'000, 1, 50'000));
   request.set_known_version(printable(call.text("known")));
-  const auto steward = call.backend.inspector.steward_for(*call.cluster(), kEdition, "list of jobs");
+  const auto steward = call.backend.inspector.steward_for(*call.cluster(), director::features::kJobs);
   return ok(steward.ask(&Stub::ListJobRows, request, 3min));
 }
 
@@ -41,7 +40,7 @@ HttpResponse cancel_job(Call& call) {
   request.set_caller(call.caller.name());
   slurm::require_job_id(request.job());
   call.audit.set_detail("job " + request.job());
-  return ok(call.backend.inspector.steward_for(*record, kEdition, "way to cancel a job")
+  return ok(call.backend.inspector.steward_for(*record, director::features::kCancelling)
                 .ask(&Stub::CancelJob, request, 2min));
 }
 
@@ -57,8 +56,8 @@ HttpResponse list_samples(Call& call) {
   rpc::SamplesRequest request;
   request.set_seconds(call.number("seconds", 3600, 10, 400 * kDay));
   request.set_points(call.number("points", 120, 1, 1000));
-  return ok(
-      call.backend.inspector.steward_for(*call.cluster(), kEdition, "samples").ask(&Stub::ListSamples, request, 30s));
+  return ok(call.backend.inspector.steward_for(*call.cluster(), director::features::kSamples)
+                .ask(&Stub::ListSamples, request, 30s));
 }
 
 HttpResponse scrape(Call& call) {

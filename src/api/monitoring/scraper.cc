@@ -5,6 +5,7 @@
 #include "api/monitoring/exposition.h"
 #include "base/caller.h"
 #include "director/steward_call.h"
+#include "director/steward_features.h"
 #include "proto/figures.grpc.pb.h"
 
 namespace hostler::api {
@@ -21,7 +22,7 @@ std::shared_ptr<const ClusterMetrics> fetch(const director::Record& record, cons
       answer->metrics = steward.ask(&rpc::Figures::Stub::GetMetrics, google::protobuf::Empty(), kPatience);
     } catch (const Error& error) {
       // The steward of an older hostler has no metrics, and is up.
-      if (error.kind() == ErrorKind::kTransient || steward.status().edition() >= 3) throw;
+      if (error.kind() == ErrorKind::kTransient || director::features::kMetrics.is_in(steward.status())) throw;
     }
     return answer;
   } catch (const std::exception&) {
