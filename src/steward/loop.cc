@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "spec/pending_storage.h"
+#include "steward/recovery/archive.h"
 
 // The loop's pace, and what other threads ask of it. loop_pass.cc has a pass.
 namespace hostler::steward {
@@ -16,6 +17,7 @@ Loop::Loop(State& state, const rpc::Secrets& secrets, Fleet& fleet, AgentHub& hu
       board_(board),
       doorbell_(doorbell),
       keeper_(state, secrets, fleet, hub, doorbell),
+      awaits_listing_(was_ever_restored(state)),
       rollout_(state, secrets) {
   hub_.admit(secrets_.controller_identity());
 }
@@ -38,11 +40,6 @@ void Loop::apply(const resolved::Cluster& cluster) {
   if (!applied_.wait_for(lock, 60s, [&] { return applies_posted_ >= ticket; })) {
     throw Error(ErrorKind::kTransient, "the steward is busy");
   }
-}
-
-void Loop::begin_restore() {
-  recess_.begin_at_once();
-  awaits_listing_ = true;
 }
 
 void Loop::park() {

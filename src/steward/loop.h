@@ -28,8 +28,6 @@ class Loop {
   [[noreturn]] void run();
   // From any thread. Returns once the cluster is stored and the posted status reflects it.
   void apply(const resolved::Cluster& cluster);
-  // Before run(): Slurm waits for its restored files, and no machine that is found is taken for a new one.
-  void begin_restore();
   // From any thread. The next apply() ends it.
   void park();
   // From any thread. Waits, for a moment at most, until a pass that began after this call has been posted.
@@ -87,7 +85,8 @@ class Loop {
   PlaceKeeper places_{keeper_, fleet_};
   Parking parking_{state_, keeper_};
   Recess recess_{doorbell_};
-  bool awaits_listing_ = false;
+  // A restore forgets the machines, and one that is still there must not be taken for a new one.
+  bool awaits_listing_;
   Renewals renewals_{fleet_};
   Rollout rollout_;
   Accountant accountant_{state_, doorbell_};

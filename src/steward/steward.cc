@@ -128,7 +128,7 @@ class DirectorService : public rpc::Steward::Service {
   Status Enrol(ServerContext*, const rpc::Enrolment* request, rpc::Enrolment* reply) override {
     return answer([&] {
       reply->set_name(request->name());
-      reply->set_credentials(issue_credentials(state_.secrets(), loop_.hosts().enrol(request->name())));
+      reply->set_credentials(CredentialIssuer(state_.secrets()).for_machine(loop_.hosts().enrol(request->name())));
     });
   }
 
@@ -183,18 +183,17 @@ void run_steward() {
   AgentHub hub([&] { doorbell.ring(); });
   Loop loop(state, secrets, *fleet, hub, board, doorbell);
   if (restores) {
-    loop.begin_restore();
+    // Slurm waits for its restored files.
+    loop.recess().begin_at_once();
     std::thread([&] { restore_slurm(loop.recess()); }).detach();
   }
 
-  const KeyPair authority{secrets.authority_certificate(), secrets.authority_key()};
+  const CredentialIssuer issuer(secrets);
   AgentService agent_service(hub);
   const auto agent_server =
-      serve_tls(agent_hub_listening_address(),
-                {authority.certificate, issue_certificate(authority, layout::kStewardName, CertificateUse::kServer)},
-                agent_service);
+      serve_tls(agent_hub_listening_address(), {secrets.authority_certificate(), issuer.for_steward()}, agent_service);
   if (!fs::exists(layout::kCredentials)) {
-    write_file(layout::kCredentials, issue_credentials(secrets, secrets.controller_identity()), {.mode = 0600});
+    write_file(layout::kCredentials, issuer.for_machine(secrets.controller_identity()), {.mode = 0600});
   }
   DirectorService director_service(loop, board, state, hub, *fleet);
   const auto settings = machine_settings();

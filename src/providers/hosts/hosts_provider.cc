@@ -123,6 +123,7 @@ void HostsProvider::join_others(const StewardCalls& steward, const Report& repor
     ++done;
     if (roll.has(slot.name, tell) && has_credentials) return;
     await_window(steward, slot.name, report);
+    if (has_credentials) installer_.remove_credentials(*slot.host);
     installer_.store_credentials(*slot.host, steward.enrol(slot.name));
   });
   tell();

@@ -72,6 +72,9 @@ bool Installer::install(const resolved::Host& host, const rpc::MachineSettings& 
   }
   const auto program = program_for(host.shape().architecture(), site_);
   if (!program) throw Error(ErrorKind::kFailed, "there is no hostler for " + host.shape().architecture());
+  // Credentials say where the steward is.
+  const bool has_moved = found.settings && found.settings->steward_address() != settings.steward_address();
+  if (has_moved && !settings.controller()) remove_credentials(host);
   const std::string hash = hash_of(*program);
   const std::string script =
       found.program_hash == hash
@@ -79,8 +82,12 @@ bool Installer::install(const resolved::Host& host, const rpc::MachineSettings& 
           : fmt::format("upload={}\nhash={}\n{}", shell_quote(upload(shell, *program, cluster_uid_)), hash,
                         kInstallUpload);
   output_of(shell.run_as_root({script, to_json(settings), 45min}), "installing");
-  // Credentials say where the steward is.
-  return found.has_credentials && found.settings && found.settings->steward_address() == settings.steward_address();
+  return found.has_credentials && found.settings && !has_moved;
+}
+
+void Installer::remove_credentials(const resolved::Host& host) const {
+  output_of(access_.reach(host.destination()).run_as_root({fmt::format("rm -f {}", layout::kCredentials)}),
+            "removing its credentials");
 }
 
 void Installer::store_credentials(const resolved::Host& host, const std::string& credentials) const {

@@ -16,6 +16,8 @@ class Installer {
 
   // Returns whether the host has credentials that still hold. Another cluster's installation is removed first.
   bool install(const resolved::Host& host, const rpc::MachineSettings& settings);
+  // Before new ones are issued, or a director that dies in between would leave the host with some that seem to hold.
+  void remove_credentials(const resolved::Host& host) const;
   void store_credentials(const resolved::Host& host, const std::string& credentials) const;
   // Does nothing to a host that is not this cluster's.
   void uninstall(const resolved::Host& host) const;

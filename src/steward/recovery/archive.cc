@@ -142,4 +142,6 @@ void restore_slurm(Recess& recess) {
 
 bool has_taken_restore(const std::string& operation, State& state) { return state.value(kRestoredKey) == operation; }
 
+bool was_ever_restored(State& state) { return state.value(kRestoredKey).has_value(); }
+
 }  // namespace hostler::steward

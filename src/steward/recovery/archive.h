@@ -19,5 +19,6 @@ bool restore_own_database(const fs::path& file);
 void restore_slurm(Recess& recess);
 
 bool has_taken_restore(const std::string& operation, State& state);
+bool was_ever_restored(State& state);
 
 }  // namespace hostler::steward
