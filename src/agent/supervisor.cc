@@ -14,6 +14,7 @@ namespace hostler::agent {
 namespace {
 
 constexpr int kFalseStartsUntilFailed = 4;
+constexpr Duration kUsualStart = 5s;
 constexpr Duration kLongestStart = 2min;
 constexpr Duration kGrace = 30s;
 constexpr Duration kIdle = 60s;
@@ -79,9 +80,18 @@ bool Supervisor::awaits_device(const rpc::Daemon& daemon, State& state) {
 
 void Supervisor::stop_all(const Strings& first) {
   for (const std::string& name : first) {
-    if (auto& process = states_[name].process) process->stop(kGrace);
+    if (states_[name].process) stop(states_[name]);
   }
   stop_unwanted({});
+}
+
+// MariaDB hangs for good if it is signalled while it starts.
+void Supervisor::stop(State& state) {
+  if (!state.answers) {
+    poll_until(std::chrono::ceil<Duration>(state.started + kUsualStart - Clock::now()),
+               [&] { return state.process->wait(0ms) || answers(state.daemon); });
+  }
+  state.process->stop(kGrace);
 }
 
 void Supervisor::stop_unwanted(const std::vector<rpc::Daemon>& ordered) {
@@ -90,7 +100,7 @@ void Supervisor::stop_unwanted(const std::vector<rpc::Daemon>& ordered) {
     if (daemon != ordered.end() && daemon->revision() == state.revision) continue;
     if (state.process) {
       log("stopping {}", name);
-      state.process->stop(kGrace);
+      stop(state);
       fs::remove(record_file(name));
     }
     state = {.revision = daemon != ordered.end() ? daemon->revision() : "", .restarts = state.restarts};
@@ -100,6 +110,7 @@ void Supervisor::stop_unwanted(const std::vector<rpc::Daemon>& ordered) {
 void Supervisor::start(const rpc::Daemon& daemon, State& state) {
   log("starting {}", daemon.name());
   state.revision = daemon.revision();
+  state.daemon = daemon;
   state.started = Clock::now();
   const gid_t gid = daemon.gid() != 0 ? daemon.gid() : daemon.uid();
   const auto as_daemon = [&](const auto& words) {

@@ -34,6 +34,8 @@ class Supervisor {
   struct State {
     std::optional<Process> process;
     std::string revision;
+    // As it was started, unless an earlier agent did that.
+    rpc::Daemon daemon;
     bool answers = false;
     int restarts = 0;
     // Starts in a row that ended soon.
@@ -47,6 +49,7 @@ class Supervisor {
   fs::path record_file(const std::string& name) const;
   fs::path output_file(const rpc::Daemon& daemon) const;
   bool awaits_device(const rpc::Daemon& daemon, State& state);
+  static void stop(State& state);
   void stop_unwanted(const std::vector<rpc::Daemon>& ordered);
   void start(const rpc::Daemon& daemon, State& state);
   void note_end(const rpc::Daemon& daemon, State& state, const std::string& how) const;

@@ -62,6 +62,18 @@ TEST_F(SupervisorTest, RestartsOneThatDiesOrGetsANewRevision) {
   EXPECT_NE(process("d")->pid(), second);
 }
 
+TEST_F(SupervisorTest, LetsADaemonFinishStartingBeforeItIsStopped) {
+  const fs::path up = folder_.path() / "up";
+  const fs::path clean_end = folder_.path() / "clean";
+  rpc::Daemon& daemon =
+      order("d", {"sh", "-c", R"(sleep 0.3; trap 'touch "$1"; exit' TERM; touch "$0"; while :; do sleep 0.05; done)",
+                  up, clean_end});
+  for (const std::string& word : Strings{"test", "-e", up}) daemon.add_probe_command(word);
+  advance();
+  supervisor_->advance({});
+  EXPECT_TRUE(fs::exists(clean_end));
+}
+
 TEST_F(SupervisorTest, NextAgentTakesOverWhatRuns) {
   order("d").set_revision("1");
   advance();
