@@ -10,6 +10,8 @@ namespace hostler::layout {
 inline constexpr const char* kProgram = "/opt/hostler/hostler";
 // In a sandbox that is a link into this folder, which all of the cluster's machines share.
 inline constexpr const char* kProgramFolder = "/opt/hostler/program";
+// An empty data folder of the host's MariaDB. It may be absent.
+inline constexpr const char* kDatabaseTemplate = "/opt/hostler/program/database.tar";
 
 // Root's alone. On the controller it keeps Slurm's user away from the steward and the provider.
 inline constexpr const char* kPrivate = "/opt/hostler/private";

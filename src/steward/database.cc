@@ -42,7 +42,7 @@ pid-file={run}/mysqld.pid
 skip-networking
 innodb-log-file-size={log}M
 innodb-buffer-pool-size={pool}M
-innodb-temp-data-file-path=ibtmp1:3M:autoextend
+innodb-temp-data-file-path=ibtmp1:6M:autoextend
 innodb-file-per-table=0
 innodb-lock-wait-timeout=900
 key-buffer-size=64K
@@ -54,29 +54,26 @@ loose-innodb-snapshot-isolation=OFF
                      fmt::arg("pool", site.pool_mib));
 }
 
-// Built in memory and then aside, so that the data folder is whole or absent. Over half of mariadb-install-db's time
-// goes to help texts and views that slurmdbd never reads, so where its scripts are known only the system tables are
-// made.
+// Built aside, so that the data folder is whole or absent. The installer syncs much, so it works in memory.
 std::string database_installer() {
   return fmt::format(R"(set -e
 cd {home}
 [ ! -d data ] || exit 0
 draft=/run/mysqld/new
 rm -rf new $draft
-tables=/usr/share/mysql/mysql_system_tables
-if [ -r $tables.sql ]; then
-  mkdir $draft
-  printf "CREATE DATABASE mysql;\nUSE mysql;\nSET @auth_root_socket='root';\n" | cat - $tables.sql "$tables"_data.sql |
-    mariadbd --defaults-file={options} --datadir=$draft --bootstrap --silent-startup
+if [ -r {template} ]; then
+  mkdir new
+  tar --extract --file={template} -C new
 else
   mariadb-install-db --defaults-file={options} --datadir=$draft --skip-test-db --skip-name-resolve
+  rm -f $draft/ibtmp1
+  mv $draft new
 fi
-rm -f $draft/ibtmp1
-mv $draft new
 find new -type f -exec sync {{}} +
 mv new data
 )",
-                     fmt::arg("home", kDatabaseHome), fmt::arg("options", kDatabaseOptions));
+                     fmt::arg("home", kDatabaseHome), fmt::arg("options", kDatabaseOptions),
+                     fmt::arg("template", layout::kDatabaseTemplate));
 }
 
 // A real machine's /run may be small, and its MariaDB of any release.

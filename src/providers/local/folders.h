@@ -31,6 +31,8 @@ struct ClusterFolder {
   fs::path steward_socket() const { return root / "link/steward.sock"; }
   fs::path controller_disk() const { return root / "controller"; }
   fs::path machine_disks() const { return root / "machines"; }
+  // What the clusters of a state folder share. Only the director's side has it.
+  fs::path cache() const { return existing_storage.parent_path() / "cache"; }
 
   // The caller owns this, and so can move it. The files are in its `data`.
   fs::path storage(const resolved::Storage& storage) const {

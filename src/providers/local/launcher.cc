@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "proto/holder.pb.h"
+#include "providers/local/database_template.h"
 #include "providers/local/namespaces.h"
 #include "providers/local/network.h"
 
@@ -70,6 +71,7 @@ void launch_holder(const ClusterFolder& folder) {
   fs::remove(folder.root / "hostler");
 
   const auto settings = from_json<rpc::HolderSettings>(read_file(folder.settings()));
+  if (settings.image().empty()) provide_database_template(folder);
   const Fd log = open_file(folder.log(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, 0600);
   const Pipe alive;
   const IdMap ids = caller_id_map(settings.host_mounts().empty() ? CallerMapping::kNone : CallerMapping::kAsOwner);
