@@ -8,6 +8,7 @@
 namespace hostler::api {
 
 inline constexpr const char* kOwnPrefix = "/hostler/v1/";
+inline constexpr const char* kOwnClusterPrefix = "/hostler/v1/clusters/{cluster}/";
 
 // A request that has found its route, from a caller who has the route's role.
 struct Call {

@@ -29,7 +29,7 @@ HttpResponse list_faults(Call& call) {
 }  // namespace
 
 void add_health_routes(std::vector<Route>& routes) {
-  const std::string cluster = std::string(kOwnPrefix) + "clusters/{cluster}/";
+  const std::string cluster = kOwnClusterPrefix;
   routes.push_back({"POST", cluster + "node-actions", EDITOR, "nodes.act", {"project", "location"}, act_on_nodes});
   routes.push_back({"GET", cluster + "faults", VIEWER, "faults.list", {"node", "project", "location"}, list_faults});
 }

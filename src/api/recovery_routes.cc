@@ -64,9 +64,9 @@ HttpResponse import_cluster(Call& call) {
 }  // namespace
 
 void add_recovery_routes(std::vector<Route>& routes) {
-  const std::string cluster = std::string(kOwnPrefix) + "clusters/{cluster}/";
+  const std::string cluster = kOwnClusterPrefix;
   routes.push_back({"POST", cluster + "backups", ADMIN, "clusters.backup", {"project", "location"}, back_up});
-  routes.push_back({"POST", std::string(kOwnPrefix) + "restores", ADMIN, "clusters.restore", {"dryRun"}, restore});
+  routes.push_back({"POST", fmt::format("{}restores", kOwnPrefix), ADMIN, "clusters.restore", {"dryRun"}, restore});
   routes.push_back({"POST",
                     cluster + "import",
                     ADMIN,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/error.h"
 #include "director/steward_client.h"
 #include "net/rpc.h"
 
@@ -13,7 +14,13 @@ Reply StewardClient::ask(Status (Stub::*method)(Context*, const Request&, Reply*
   insist([&](const fs::path& socket) {
     const UnixChannel channel(socket, "the cluster's steward");
     Stub stub(channel.get());
-    reply = call(stub, method, request, limit);
+    try {
+      reply = call(stub, method, request, limit);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kTransient) throw;
+      // gRPC's own words, such as "Socket closed", name no one.
+      throw Error(error.kind(), std::string("asking the cluster's steward: ") + error.what(), error.hint());
+    }
   });
   return reply;
 }

@@ -70,11 +70,10 @@ HttpResponse scrape(Call& call) {
 }  // namespace
 
 void add_figure_routes(std::vector<Route>& routes) {
-  const auto add = [&](const char* method, const char* path, Role role, const char* action, Strings parameters,
+  const auto add = [&](const char* method, const std::string& path, Role role, const char* action, Strings parameters,
                        Handler handle) {
     parameters.insert(parameters.end(), {"project", "location"});
-    routes.push_back(
-        {method, std::string(kOwnPrefix) + "clusters/{cluster}/" + path, role, action, std::move(parameters), handle});
+    routes.push_back({method, kOwnClusterPrefix + path, role, action, std::move(parameters), handle});
   };
   add("GET", "jobs", VIEWER, "jobs.list", {"phase", "user", "account", "hours", "limit", "known"}, list_jobs);
   add("DELETE", "jobs/{job}", EDITOR, "jobs.cancel", {}, cancel_job);
