@@ -208,7 +208,7 @@ class Agent {
   bool controller_;
   ProgramWatch program_;
   std::string program_sha256_;
-  rpc::Daemon steward_ = steward_daemon();
+  rpc::Daemon steward_ = controller_ ? steward_daemon() : rpc::Daemon();
   // Absent in a sandbox.
   std::optional<RealMachine> machine_;
   fs::path started_marker_ = fs::path(layout::kRun) / "started";

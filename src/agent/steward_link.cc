@@ -96,7 +96,7 @@ void StewardLink::receive(std::string& known_version) {
 
 bool StewardLink::report(const rpc::AgentReport& report) {
   const std::scoped_lock lock(mutex_);
-  if (delivered_ && same_message(report, report_)) return true;
+  if (delivered_ && report.SerializeAsString() == report_.SerializeAsString()) return true;
   report_ = report;
   return send_report();
 }

@@ -68,15 +68,17 @@ KeyPair make_authority(const std::string& name) {
   return make(name, {{NID_basic_constraints, "critical,CA:TRUE"}, {NID_key_usage, "keyCertSign"}}, nullptr, nullptr);
 }
 
-KeyPair issue_certificate(const KeyPair& authority, const std::string& name, CertificateUse use) {
-  const auto issuer = own(PEM_read_bio_X509(reader(authority.certificate).get(), nullptr, nullptr, nullptr), X509_free);
-  const auto key =
-      own(PEM_read_bio_PrivateKey(reader(authority.private_key).get(), nullptr, nullptr, nullptr), EVP_PKEY_free);
+Issuer::Issuer(const KeyPair& authority)
+    : certificate_(own(PEM_read_bio_X509(reader(authority.certificate).get(), nullptr, nullptr, nullptr), X509_free)),
+      key_(own(PEM_read_bio_PrivateKey(reader(authority.private_key).get(), nullptr, nullptr, nullptr),
+               EVP_PKEY_free)) {}
+
+KeyPair Issuer::issue(const std::string& name, CertificateUse use) const {
   return make(name,
               {{NID_basic_constraints, "critical,CA:FALSE"},
                {NID_ext_key_usage, use == CertificateUse::kServer ? "serverAuth" : "clientAuth"},
                {NID_subject_alt_name, "DNS:" + name}},
-              issuer.get(), key.get());
+              certificate_.get(), key_.get());
 }
 
 }  // namespace hostler

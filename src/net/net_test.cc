@@ -148,7 +148,7 @@ class NamingService : public rpc::AgentHub::Service {
 TEST(MutualTls, AdmitsOnlyTheClustersOwn) {
   const KeyPair authority = make_authority("ours");
   const KeyPair stranger = make_authority("theirs");
-  const TlsIdentity steward{authority.certificate, issue_certificate(authority, "steward", CertificateUse::kServer)};
+  const TlsIdentity steward{authority.certificate, Issuer(authority).issue("steward", CertificateUse::kServer)};
   NamingService service;
   // All of 127/8 is this machine, and an address made from the process id is taken by no other test run.
   const std::string address =
@@ -163,15 +163,15 @@ TEST(MutualTls, AdmitsOnlyTheClustersOwn) {
     }
     return Error(ErrorKind::kFailed, "accepted");
   };
-  const KeyPair agent = issue_certificate(authority, "agent-1", CertificateUse::kClient);
+  const KeyPair agent = Issuer(authority).issue("agent-1", CertificateUse::kClient);
 
   const Error reached = outcome({authority.certificate, agent}, "steward");
   EXPECT_EQ(reached.kind(), ErrorKind::kQuota);
   EXPECT_STREQ(reached.what(), "agent-1");
   EXPECT_EQ(reached.hint(), "a hint");
-  EXPECT_EQ(outcome({authority.certificate, issue_certificate(stranger, "agent-1", CertificateUse::kClient)}, "steward")
-                .kind(),
-            ErrorKind::kTransient);
+  EXPECT_EQ(
+      outcome({authority.certificate, Issuer(stranger).issue("agent-1", CertificateUse::kClient)}, "steward").kind(),
+      ErrorKind::kTransient);
   EXPECT_EQ(outcome({authority.certificate, {}}, "steward").kind(), ErrorKind::kTransient);
   EXPECT_EQ(outcome({stranger.certificate, agent}, "steward").kind(), ErrorKind::kTransient);
   EXPECT_EQ(outcome({authority.certificate, agent}, "another").kind(), ErrorKind::kTransient);

@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include "base/crypto.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/process.h"
@@ -63,9 +64,9 @@ std::string certify_ssh_key(const std::string& authority_key_file, const std::st
 }
 
 SshKey make_ssh_key(const std::string& comment) {
-  const TemporaryFolder folder;
-  run_checked({.argv = {"ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", comment, "-f", folder.path() / "key"}});
-  return {read_file(folder.path() / "key"), std::string(trim(read_file(folder.path() / "key.pub")))};
+  SshKey key = ssh_key_from_seed(absl::HexStringToBytes(random_hex(32)));
+  key.public_key += " " + comment;
+  return key;
 }
 
 std::string kept_ssh_key(const std::string& file, const std::string& comment) {

@@ -14,7 +14,7 @@ struct SshKey {
 SshKey make_ssh_key(const std::string& comment);
 // The public half of the key in `file`, which is made if it is not there. `file`.pub keeps that half.
 std::string kept_ssh_key(const std::string& file, const std::string& comment);
-// The same for the same 32 secret bytes, and fast enough for thousands of users.
+// The same for the same 32 secret bytes.
 SshKey ssh_key_from_seed(const std::string& seed);
 
 // The name in a certificate that opens this cluster and no other.

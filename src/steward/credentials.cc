@@ -5,7 +5,6 @@
 #include "base/json.h"
 #include "base/machine_layout.h"
 #include "base/machine_settings.h"
-#include "net/certificates.h"
 #include "net/endpoint.h"
 #include "providers/provider.h"
 
@@ -24,14 +23,18 @@ std::string agent_hub_listening_address() {
                             : agent_hub_address();
 }
 
-std::string issue_credentials(const rpc::Secrets& secrets, const std::string& identity) {
-  const KeyPair own =
-      issue_certificate({secrets.authority_certificate(), secrets.authority_key()}, identity, CertificateUse::kClient);
+CredentialIssuer::CredentialIssuer(rpc::Secrets secrets)
+    : secrets_(std::move(secrets)), issuer_({secrets_.authority_certificate(), secrets_.authority_key()}) {}
+
+KeyPair CredentialIssuer::for_steward() const { return issuer_.issue(layout::kStewardName, CertificateUse::kServer); }
+
+std::string CredentialIssuer::for_machine(const std::string& identity) const {
+  const KeyPair own = issuer_.issue(identity, CertificateUse::kClient);
   rpc::AgentCredentials credentials;
-  const bool is_here = identity == secrets.controller_identity() && machine_settings();
+  const bool is_here = identity == secrets_.controller_identity() && machine_settings();
   const std::string address = agent_hub_address();
   credentials.set_steward_address(is_here ? fmt::format("127.0.0.1:{}", Endpoint::parse(address).port) : address);
-  credentials.set_authority_certificate(secrets.authority_certificate());
+  credentials.set_authority_certificate(secrets_.authority_certificate());
   credentials.set_certificate(own.certificate);
   credentials.set_private_key(own.private_key);
   return to_json(credentials);

@@ -2,7 +2,6 @@
 
 #include "base/health_checks.h"
 #include "base/log.h"
-#include "steward/credentials.h"
 
 namespace hostler::steward {
 namespace {
@@ -25,7 +24,7 @@ std::string NodeKeeper::as_reason(const std::string& cause, const std::string& o
 
 NodeKeeper::NodeKeeper(State& state, const rpc::Secrets& secrets, Fleet& fleet, AgentHub& hub, Doorbell& loop)
     : state_(state),
-      secrets_(secrets),
+      credentials_(secrets),
       fleet_(fleet),
       hub_(hub),
       loop_(loop),
@@ -46,10 +45,6 @@ rpc::MachineRecord& NodeKeeper::change(const std::string& name) {
   changed_.insert(name);
   records_[name].set_name(name);
   return records_[name];
-}
-
-std::string NodeKeeper::credentials_for(const std::string& identity) const {
-  return issue_credentials(secrets_, identity);
 }
 
 std::string NodeKeeper::obstacle(const std::string& name) {

@@ -13,6 +13,7 @@
 #include "steward/agent_hub.h"
 #include "steward/counters.h"
 #include "steward/courier.h"
+#include "steward/credentials.h"
 #include "steward/job_watch.h"
 #include "steward/node_plan.h"
 #include "steward/orders.h"
@@ -82,10 +83,9 @@ class NodeKeeper {
   void disown(const std::string& name);
   void send_requests();
   void ask_provider(Strings names, std::string group, std::function<Failures()> request, bool of_reboot = false);
-  std::string credentials_for(const std::string& identity) const;
 
   State& state_;
-  const rpc::Secrets& secrets_;
+  CredentialIssuer credentials_;
   Fleet& fleet_;
   AgentHub& hub_;
   Doorbell& loop_;
@@ -114,7 +114,7 @@ class NodeKeeper {
   std::set<std::string> preempted_;
   JobWatch jobs_{state_};
   Counters counters_{state_};
-  Courier courier_{fleet_, [this](const std::string& identity) { return credentials_for(identity); }, loop_};
+  Courier courier_{fleet_, [this](const std::string& identity) { return credentials_.for_machine(identity); }, loop_};
   // In this pass. Each is a call to the provider, for which the loop waits.
   int consoles_read_ = 0;
   Workers workers_;

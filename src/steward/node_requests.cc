@@ -119,7 +119,8 @@ void NodeKeeper::send_requests() {
         if (!fleet_.hands_over_later()) identities.push_back(record(request.name()).identity());
       }
       ask_provider(std::move(names), key.first, [this, batch = std::move(batch), identities]() mutable {
-        for (size_t i = 0; i < identities.size(); ++i) batch[i].set_credentials(credentials_for(identities[i]));
+        for (size_t i = 0; i < identities.size(); ++i)
+          batch[i].set_credentials(credentials_.for_machine(identities[i]));
         return fleet_.create_machines(batch);
       });
     }

@@ -237,7 +237,7 @@ TEST(GoogleClient, NamesWhatIsWrongWithItsCredentials) {
 TEST(GoogleClient, SendsNothingToAPeerThatItDoesNotTrust) {
   sealed([] {
     const KeyPair authority = make_authority("test");
-    const KeyPair own = issue_certificate(authority, "localhost", CertificateUse::kServer);
+    const KeyPair own = Issuer(authority).issue("localhost", CertificateUse::kServer);
     write_file(fs::current_path() / "right", authority.certificate);
     write_file(fs::current_path() / "wrong", make_authority("other").certificate);
     write_file(fs::current_path() / "own", own.certificate + own.private_key);

@@ -1,7 +1,14 @@
 #pragma once
 
+#include <memory>
+#include <mutex>
+
 #include "proto/holder.pb.h"
 #include "providers/provider.h"
+
+namespace hostler {
+class UnixChannel;
+}
 
 namespace hostler::local {
 
@@ -20,7 +27,14 @@ class HolderClient : public Fleet {
   rpc::DrillReply run_drill(const rpc::DrillOrder& order) const;
 
  private:
+  std::shared_ptr<const UnixChannel> channel() const;
+  template <typename Method, typename Request>
+  auto ask(Method method, const Request& request) const;
+
   fs::path socket_;
+  mutable std::mutex mutex_;
+  // Kept, because opening one costs as much as a tenth of a sandbox.
+  mutable std::shared_ptr<const UnixChannel> channel_;
 };
 
 }  // namespace hostler::local

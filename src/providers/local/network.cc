@@ -3,9 +3,14 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <net/if_arp.h>
+#include <netinet/ether.h>
 #include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <future>
 
 #include "base/crypto.h"
@@ -29,6 +34,17 @@ void set_sysctl(const std::string& path, std::string_view value) {
 // Spares every link its IPv6 address probes.
 void disable_ipv6_links() {
   if (fs::exists("/proc/sys/net/ipv6")) set_sysctl("ipv6/conf/default/disable_ipv6", "1");
+}
+
+// `ip neigh` first lists every link, and the router has one for each machine.
+void add_neighbour(const std::string& link, in_addr address, const char* mac) {
+  arpreq request{.arp_ha = {.sa_family = ARPHRD_ETHER}, .arp_flags = ATF_COM | ATF_PERM};
+  const sockaddr_in protocol_address{.sin_family = AF_INET, .sin_addr = address};
+  std::memcpy(&request.arp_pa, &protocol_address, sizeof(protocol_address));
+  ether_aton_r(mac, reinterpret_cast<ether_addr*>(request.arp_ha.sa_data));
+  link.copy(request.arp_dev, sizeof(request.arp_dev) - 1);
+  const Fd any(checked(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "make a socket"));
+  checked(ioctl(any.get(), SIOCSARP, &request), "add a neighbour");
 }
 
 }  // namespace
@@ -72,9 +88,8 @@ Fd make_machine_network(const std::string& address) {
     return open_file("/proc/thread-self/ns/net", O_RDONLY);
   };
   Fd network = std::async(std::launch::async, in_new_namespace).get();
-  run_ip(fmt::format(
-      "link set {0} up\nneigh add {1} lladdr {2} dev {0} nud permanent\nroute replace {1}/32 dev {0} quickack 1\n",
-      link, address, kMachineMac));
+  run_ip(fmt::format("link set {0} up\nroute replace {1}/32 dev {0} quickack 1\n", link, address));
+  add_neighbour(link, parsed, kMachineMac);
   return network;
 }
 
