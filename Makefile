@@ -8,7 +8,7 @@ SLURM_TESTS = $(patsubst %,tests/e2e/test_%.py, accounting autoscaling budgets g
 	places reboot restore scheduling settings supervision updates users why)
 # The requests that the tests send to the stand-in cloud are kept here, and `make conformance` judges them.
 CALLS = build/cloud-calls
-CLOUD_TESTS := $(shell grep -l open_cloud tests/e2e/test_*.py)
+CLOUD_TESTS := $(shell grep -lE "open_cloud|on_the_stand_in" tests/e2e/test_*.py)
 recording = rm -rf $(CALLS) && HOSTLER_CLOUD_CALLS=$(CALLS) $(PYTEST) $(1) && touch $(CALLS)/complete
 
 .PHONY: all arm64 package demo images test test-vm soak conformance lint format bench fuzz sanitize clean

@@ -6,7 +6,8 @@ import socket
 import threading
 
 SOCKET = "crash-points.sock"
-VARYING = re.compile(r"-----BEGIN.*?-----END|ssh-ed25519 \S+|[0-9a-f]{6,}|(?<!cpu-)\d+|hostler-e2e-\w+", re.DOTALL)
+VARYING = re.compile(r"-----BEGIN.*?-----END|ssh-ed25519 \S+|[0-9a-f]{6,}|(?<!cpu-)\d+|hostler-(e2e|[0-9a-f]+)-\w+",
+                     re.DOTALL)
 
 
 def name_of(point):
@@ -16,7 +17,7 @@ def name_of(point):
 
 
 class CrashPoints:
-    """`kills` is asked once for each point of each stage, with the role and the point's words."""
+    """`kills` is asked once for each point of each stage, with the stage, the role and the point's words."""
 
     def __init__(self, kills):
         self.stage = None
@@ -63,6 +64,6 @@ class CrashPoints:
         if not self.stage or not name or point in self._reached:
             return
         self._reached.add(point)
-        if self._kills(role, " ".join(words)):
+        if self._kills(self.stage, role, " ".join(words)):
             self.killed.append((self.stage, role, name))
             process.send(b"die")
