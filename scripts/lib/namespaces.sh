@@ -63,5 +63,6 @@ allow_namespaces() {
 allow_tun_device() {
   [[ -c /dev/net/tun && $(stat -c %a /dev/net/tun) != 666 ]] || return 0
   say "letting every user open /dev/net/tun"
-  as_root chmod 666 /dev/net/tun
+  # A container may not own the device.
+  as_root chmod 666 /dev/net/tun || say "going on without it; local.internet will not work"
 }
