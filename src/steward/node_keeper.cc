@@ -111,6 +111,9 @@ void NodeKeeper::gather(const NodeStep& step, const NodeView& node, const OrderB
     case NodeStep::Kind::kAdmit:
       if (node.slot.group->has_cloud()) readdressed_.push_back(name);
       return change(name).set_admitted(true);
+    case NodeStep::Kind::kNoteResume:
+      change(name).set_resumed(true);
+      return change(name).set_create_time(node.now);
     case NodeStep::Kind::kJoin:
       counters_.count_boot(node.slot.group->id(), node.record, node.now);
       change(name).set_joined(true);

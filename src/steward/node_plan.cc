@@ -110,9 +110,14 @@ Step while_expired(const NodeView& node) {
   return keep_jobs_off(node, kExpired);
 }
 
+// A node that an update has made static is still off in Slurm, and got its machine while slurmctld restarted.
+bool came_early(const NodeView& node) {
+  return !node.slot.dynamic && !node.record.identity().empty() && !node.record.admitted();
+}
+
 // Slurm has powered the node down, or is about to.
 Step while_off(const NodeView& node, const slurm::NodeState& slurm) {
-  if (has_machine(node)) return NodeStep{Kind::kDelete, "Slurm powered it down"};
+  if (has_machine(node) && !came_early(node)) return NodeStep{Kind::kDelete, "Slurm powered it down"};
   if (!slurm.is("POWERED_DOWN")) return std::nullopt;
   // Otherwise Slurm would try each of the pool's nodes in turn, and never those of another node set.
   if (node.scarcity) return while_scarce(node);
@@ -137,6 +142,7 @@ Step while_booting(const NodeView& node) {
   }
   if (node.slot.role == rpc::LOGIN && agent_ready(node)) return NodeStep{Kind::kJoin};
   if (node.slurm != nullptr) {
+    if (!record.admitted() && !record.resumed() && node.slurm->is("POWERING_UP")) return NodeStep{Kind::kNoteResume};
     // Slurm ignores a node whose boot, in whole seconds, seems to precede its request.
     if (!record.admitted() && (!record.resumed() || node.now > record.create_time())) return NodeStep{Kind::kAdmit};
     if (record.admitted() && agent_ready(node)) {
@@ -238,7 +244,7 @@ std::optional<NodeStep> next_step(const NodeView& node) {
   if (node.rebuild == Rebuild::kNow) return NodeStep{Kind::kDelete, "an update rebuilds it"};
   if (slurm != nullptr) {
     const bool powering_up = slurm->is("POWERING_UP");
-    if (powering_up && has_machine(node) && (record.joined() || !record.resumed())) {
+    if (powering_up && has_machine(node) && (record.joined() || !record.resumed()) && !came_early(node)) {
       return NodeStep{Kind::kDelete, "Slurm asked for a new one"};
     }
     // slurmctld learns of a static node's GPUs when it registers. A job that got it earlier could start no step.

@@ -72,6 +72,8 @@ struct NodeStep {
     // Delete it, and do not buy it again until kRenew.
     kExpire,
     kRenew,
+    // Slurm began to power the node up after its machine was asked for.
+    kNoteResume,
   };
   Kind kind;
   // Why: for an event, or as Slurm's reason.

@@ -43,7 +43,7 @@ std::string decide(const Case& given) {
   node.storage_wait_time = given.storage_wait_time;
   const auto step = next_step(node);
   if (!step) return "";
-  constexpr std::array kNames{"create", "delete", "admit", "join", "fail", "retry"};
+  constexpr std::array kNames{"create", "delete", "admit", "join", "fail", "retry", "", "", "", "", "", "note resume"};
   const std::string name =
       step->kind == NodeStep::Kind::kSetState ? step->slurm_state : kNames.at(static_cast<size_t>(step->kind));
   return step->reason.empty() ? name : name + ": " + step->reason;
@@ -73,7 +73,10 @@ TEST(NodePlan, BringsNodesUp) {
          {"not in the request's second", "dynamic", R"("identity": "x", "resumed": true, "createTime": 1000)", kRunning,
           "MIXED+POWERING_UP", ""},
          {"in the next", "dynamic", kMade + R"(, "resumed": true)", kRunning, "MIXED+POWERING_UP", "admit"},
-         {"a static node never stays off", "static", "", kAbsent, "IDLE+POWERED_DOWN", "POWER_UP"}});
+         {"a static node never stays off", "static", "", kAbsent, "IDLE+POWERED_DOWN", "POWER_UP"},
+         {"and keeps a new machine", "static", kMade, kRunning, "IDLE+POWERED_DOWN", "POWER_UP"},
+         {"which must seem to boot later", "static", kMade, kRunning, "IDLE+POWERING_UP", "note resume"},
+         {"but not a used one", "static", kJoined, kRunning, "IDLE+POWERED_DOWN", "delete: Slurm powered it down"}});
 }
 
 TEST(NodePlan, TakesNodesAway) {

@@ -216,3 +216,5 @@ def test_gpu_job_waits_for_a_node_that_an_update_makes_static(workspace):
     cluster.ssh(f"scontrol release {job.id}")
 
     assert job.finish() == ["lab-cpu-1"]
+    assert [event["message"] for event in cluster.events() if event["subject"] == "lab-cpu-1"] == [
+        "making its machine", "in service"]
