@@ -18,6 +18,15 @@ namespace {
 
 using Stub = rpc::Recovery::Stub;
 
+std::string member_of(const fs::path& file, const Strings& choice) {
+  Command tar{.argv = {"tar", "--extract", "--gzip", "--to-stdout", "--file=-"}, .input_file = file, .timeout = 9min};
+  tar.argv.insert(tar.argv.end(), choice.begin(), choice.end());
+  const RunResult read = run(tar);
+  if (read.ok) return read.out;
+  throw Error(ErrorKind::kInvalid, fmt::format("{} is not a whole backup of hostler's: {}", file.string(),
+                                               printable(split(trim(read.err), '\n').front())));
+}
+
 stored::Cluster record_from(const std::string& json, const std::string& source) {
   try {
     return from_json<stored::Cluster>(json);
@@ -38,25 +47,16 @@ rpc::DirectorsRecord as_message(const stored::Cluster& cluster) {
 
 Backup read_backup(const fs::path& file) {
   if (!fs::is_regular_file(file)) throw Error(ErrorKind::kInvalid, "there is no file " + file.string());
-  // tar reads to the end, where gzip has its checksum.
-  const RunResult read =
-      run({.argv = {"tar", "--extract", "--gzip", "--to-stdout", "--file=-", backup::kLabel, backup::kRecord},
-           .input_file = file,
-           .timeout = 9min});
-  // The label's two lines, and then the record, which a newer format need not have.
-  Strings lines = split(read.out, '\n');
-  lines.resize(std::max<size_t>(lines.size(), 2));
-  if (parse_int(lines[0]).value_or(backup::kFormat) != backup::kFormat) {
+  Strings label = split(member_of(file, {"--occurrence", backup::kLabel}), '\n');
+  label.resize(2);
+  if (parse_int(label[0]) != backup::kFormat) {
     throw Error(ErrorKind::kInvalid,
-                fmt::format("{} has the format {}, and this hostler knows only {}", file.string(), quote(lines[0]),
+                fmt::format("{} has the format {}, and this hostler knows only {}", file.string(), quote(label[0]),
                             backup::kFormat),
                 "Use the newer hostler that wrote it.");
   }
-  if (!read.ok) {
-    throw Error(ErrorKind::kInvalid, fmt::format("{} is not a whole backup of hostler's: {}", file.string(),
-                                                 printable(split(trim(read.err), '\n').front())));
-  }
-  return {record_from(join(Strings(lines.begin() + 2, lines.end()), "\n"), file), parse_int(lines[1]).value_or(0)};
+  // This time tar reads to the end, where gzip has its checksum.
+  return {record_from(member_of(file, {backup::kRecord}), file), parse_int(label[1]).value_or(0)};
 }
 
 void fetch_backup(const StewardClient& steward, const stored::Cluster& cluster, const fs::path& file) {
