@@ -19,7 +19,7 @@ RUN_PACKAGES=(
 )
 TEST_PACKAGES=(
   rsync libopenmpi-dev openmpi-bin openssl python3-pytest python3-pytest-xdist python3-yaml ansible-core mmdebstrap
-  python3-cryptography python3-websocket chromium prometheus groff-base zsh fish
+  python3-cryptography python3-websocket chromium prometheus groff-base zsh fish curl jq
 )
 VM_PACKAGES=(qemu-system-x86 e2fsprogs)
 ARM64_PACKAGES=(g++-aarch64-linux-gnu qemu-user mmdebstrap)

@@ -114,7 +114,9 @@ class Reader:
         return end.sub("", printed).replace(PROMPT, "")
 
     def _check(self, command, shown, status=0, interrupt_at=None):
-        for old, new in {"admin  ": f"{self._login}  ", "of admin ": f"of {self._login} ", **self._instead}.items():
+        # The manual's jobs are root's.
+        shown = re.sub(r"(job \d+  |Job \d+ of )admin", rf"\g<1>{self._login}", shown)
+        for old, new in self._instead.items():
             command, shown = command.replace(old, new), shown.replace(old, new)
         name = re.search(r"(?:delete|destroy) ([\w-]+)|$", command)[1]
 
