@@ -39,6 +39,8 @@ NodeStates parse_nodes(std::string_view output) {
       // It ends in " [user@time]".
       const std::string_view reason = std::string_view(line).substr(line.find('=') + 1);
       node->reason = printable(reason.ends_with(']') ? reason.substr(0, reason.rfind(" [")) : reason);
+      const std::string_view stamp = reason.substr(reason.rfind('@') + 1);
+      node->reason_time = parse_int(stamp.substr(0, stamp.size() - 1)).value_or(0);
     }
   }
   return nodes;

@@ -13,6 +13,7 @@ struct NodeState {
   // The base state, then its flags: IDLE, CLOUD, POWERED_DOWN.
   Strings states;
   std::string reason;
+  int64_t reason_time = 0;
   int64_t last_busy = 0;
   // The only sign of jobs while the state is UNKNOWN, as after slurmctld's start.
   int64_t allocated_cpus = 0;

@@ -53,6 +53,7 @@ NodeName=a-1 CoresPerSocket=1
   EXPECT_TRUE(nodes.at("a-0").off());
   EXPECT_THAT(nodes.at("a-1").states, ElementsAre("MIXED", "DRAIN"));
   EXPECT_EQ(nodes.at("a-1").reason, "fan [2] State=IDLE");
+  EXPECT_EQ(nodes.at("a-1").reason_time, 1700000001);
   EXPECT_EQ(nodes.at("a-1").last_busy, 1700000000);
 }
 

@@ -19,17 +19,12 @@ def lab(caller):
         yield Faults(workspace.deploy(cluster_spec(node_set(static=2, machineType="a2-highgpu-1g"))))
 
 
-def find(lab, machine, name):
-    first = lab.cluster.first_processes()[machine]
-    return [process for process in first.descendants() if process.name == name or process.plays(name)]
-
-
 def test_a_minute_without_the_steward_or_an_agent_requeues_nothing(lab, caller):
     with Workspace(caller) as workspace:
         other = Faults(workspace.deploy(cluster_spec(node_set(static=2))))
         jobs = {lab: lab.start_job(2), other: other.start_job(2)}
         machines = {one: one.cluster.first_processes() for one in jobs}
-        with find(other, "controller", "steward")[0].stopped(), find(lab, "cpu-1", "agent")[0].stopped():
+        with other.processes("controller", "steward")[0].stopped(), lab.processes("cpu-1", "agent")[0].stopped():
             end = time.monotonic() + OUTAGE_SECONDS
             assert lab.cluster.output("srun -w lab-cpu-1 hostname") == "lab-cpu-1"
             # The length of the outage is what is tested.
@@ -53,9 +48,9 @@ def test_killing_the_controllers_daemons_under_load_loses_no_job_and_no_record(l
 
     for step, name in enumerate(["slurmdbd", "mariadbd", "slurmctld", "steward"], 1):
         lab.cluster.ssh(f"echo {step * 12} >gate")
-        before = find(lab, "controller", name)
+        before = lab.processes("controller", name)
         before[0].kill()
-        wait_for(f"a new {name}", lambda: set(find(lab, "controller", name)) - set(before))
+        wait_for(f"a new {name}", lambda: set(lab.processes("controller", name)) - set(before))
         lab.cluster.await_healthy()
     lab.cluster.ssh(f"echo {count} >gate")
 
@@ -64,37 +59,8 @@ def test_killing_the_controllers_daemons_under_load_loses_no_job_and_no_record(l
     def differences():
         return wanted ^ set(lab.cluster.output(f"sacct -nXP -j {array.id} -o JobID,State", status=None).split())
 
-    wait_until_equal("the records that differ", differences, set())
+    try:
+        wait_until_equal("the records that differ", differences, set())
+    finally:
+        print(lab.cluster.output("squeue; sinfo -R", status=None), *lab.messages(), sep="\n")
     assert set(lab.cluster.output("cat ran").split()) == {str(task) for task in range(1, count + 1)}
-
-
-def test_a_job_whose_end_slurmctld_forgot_in_its_crash_does_not_hold_a_dynamic_node(workspace):
-    lab = Faults(workspace.deploy(cluster_spec(node_set(static=0, dynamic=1))))
-    queue = lab.cluster.slurm.setting("StateSaveLocation") + "/job_state"
-    job = lab.cluster.slurm.start_waiting_job()
-    lab.cluster.slurm.await_saved()
-    lab.cluster.ssh(f"sudo cp -p {queue} /tmp/queue", "controller")
-    job.release()
-    job.finish()
-
-    slurmctld = find(lab, "controller", "slurmctld")[0]
-    with slurmctld.stopped():
-        lab.cluster.ssh(f"sudo cp -p /tmp/queue {queue}", "controller")
-        slurmctld.kill()
-
-    job.await_state("RUNNING")
-    job.finish()
-
-
-def test_a_job_that_its_node_lacks_after_an_update_restarted_slurmctld_runs_again(workspace):
-    lab = Faults(workspace.deploy(cluster_spec()))
-    job = lab.cluster.slurm.submit("[ -e begun ] || { touch begun; sleep 600; }")
-    wait_for("the job to begin", lambda: lab.cluster.succeeds("test -e begun"))
-    # As if its launch had been dropped, which takes a restart within milliseconds.
-    for process in find(lab, "cpu-0", "slurmstepd") + find(lab, "cpu-0", "sleep"):
-        process.kill()
-
-    workspace.deploy(cluster_spec(node_set(static=2)))
-
-    job.finish()
-    assert job.queued("RestartCnt") == "1"

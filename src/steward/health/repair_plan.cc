@@ -72,12 +72,13 @@ std::string under_way_text(const Repair& repair) {
 // Slurm's own reasons for what a failed check brings about are not a person's. In 24.11, the one for a GPU too few
 // replaces any other when slurmd registers.
 bool is_drained_by_a_person(const slurm::NodeState& slurm) {
-  constexpr std::array<std::string_view, 8> kOpenings{kOurReason,
+  constexpr std::array<std::string_view, 9> kOpenings{kOurReason,
                                                       "Not responding",
                                                       "Prolog error",
                                                       "Epilog error",
                                                       "Job env setup error",
                                                       "Kill task failed",
+                                                      "Duplicate jobid",
                                                       "batch job complete failure",
                                                       "gres/"};
   return (slurm.is("DRAIN") || slurm.is("DOWN") || slurm.is("FAIL")) && !slurm.reason.empty() &&

@@ -24,7 +24,7 @@ std::string last_crash(const rpc::AgentReport& controller) {
 }  // namespace
 
 RollCall::RollCall(State& state, NodeKeeper& keeper)
-    : state_(state), keeper_(keeper), answered_(state.marks(kSeries)) {}
+    : state_(state), keeper_(keeper), refused_(state, keeper), answered_(state.marks(kSeries)) {}
 
 void RollCall::advance(const rpc::AgentReport& controller, const slurm::NodeStates& nodes) {
   const std::string crash = last_crash(controller);
@@ -35,7 +35,8 @@ void RollCall::advance(const rpc::AgentReport& controller, const slurm::NodeStat
   last_answer_ = now;
   if (!back_since_) back_since_ = now;
   if (away_since_ != 0 && now >= *back_since_ + kSlurmsPatience) call_hosts_of_new_jobs();
-  if (now > std::max(due_, last_call_) + kTimeToRegister) return;
+  if (refused_.mend(crash, nodes)) last_deed_ = now;
+  if (now > std::max(due_, last_deed_) + kTimeToRegister) return;
   // Slurm requeues each job of which it finds that it was wrong.
   for (const slurm::QueuedJob& job : keeper_.jobs().queue()) {
     if (job.requeued && job.reason == "BeginTime") keeper_.jobs().follow(job.id);
@@ -86,7 +87,7 @@ void RollCall::call(const std::set<std::string>& nodes, std::string_view purpose
   keeper_.gather_event(
       make_event("steward", fmt::format("restarts slurmd on {}, to {}", counted(called, "busy node"), purpose)));
   keeper_.commit();
-  last_call_ = unix_seconds();
+  last_deed_ = unix_seconds();
 }
 
 }  // namespace hostler::steward

@@ -3,6 +3,7 @@
 #include <set>
 #include <string>
 
+#include "steward/health/refused_launches.h"
 #include "steward/node_keeper.h"
 
 namespace hostler::steward {
@@ -25,11 +26,13 @@ class RollCall {
 
   State& state_;
   NodeKeeper& keeper_;
+  RefusedLaunches refused_;
   // The last crash that has been dealt with, and the one that waits.
   std::set<std::string> answered_;
   std::string crash_;
   int64_t due_ = 0;
-  int64_t last_call_ = 0;
+  // The last call or mending, after which Slurm may requeue jobs.
+  int64_t last_deed_ = 0;
   // The steward before this one may have just restarted it.
   int64_t last_answer_ = unix_seconds() - 60;
   // The last answer before an absence that has not been looked into, or 0.

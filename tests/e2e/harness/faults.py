@@ -20,6 +20,10 @@ class Faults:
     def cause(self, kind, target):
         self.hostler("fault", kind, target)
 
+    def processes(self, machine, name):
+        first = self.cluster.first_processes()[machine]
+        return [process for process in first.descendants() if process.name == name or process.plays(name)]
+
     def why(self, subject):
         return self.hostler("why", subject).stdout
 
