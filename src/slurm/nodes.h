@@ -13,11 +13,11 @@ struct NodeState {
   // The base state, then its flags: IDLE, CLOUD, POWERED_DOWN.
   Strings states;
   std::string reason;
-  int64_t reason_time = 0;
   int64_t last_busy = 0;
   // The only sign of jobs while the state is UNKNOWN, as after slurmctld's start.
   int64_t allocated_cpus = 0;
   int64_t allocated_gpus = 0;
+  int64_t reason_time = 0;
 
   bool is(std::string_view state) const;
   bool off() const { return is("POWERED_DOWN") || is("POWERING_DOWN"); }

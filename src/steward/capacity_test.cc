@@ -1,12 +1,11 @@
 #include <gmock/gmock.h>
 
-#include <array>
-
 #include "spec/offers.h"
 #include "spec/sample_cluster.h"
 #include "steward/explain.h"
 #include "steward/job_watch.h"
 #include "steward/node_status.h"
+#include "steward/sample_steps.h"
 
 namespace hostler::steward {
 namespace {
@@ -129,13 +128,7 @@ struct Scene {
 };
 
 void check(const std::vector<Case>& cases) {
-  constexpr std::array kNames{"create", "delete", "admit",  "join",   "fail", "retry",
-                              "",       "arrive", "refuse", "expire", "renew"};
-  for (const Case& given : cases) {
-    const auto step = next_step(Scene(given).node);
-    const std::string name = step ? step->slurm_state + kNames.at(static_cast<size_t>(step->kind)) : "";
-    EXPECT_EQ(!step || step->reason.empty() ? name : name + ": " + step->reason, given.expected) << given.about;
-  }
+  for (const Case& given : cases) EXPECT_EQ(in_words(next_step(Scene(given).node)), given.expected) << given.about;
 }
 
 std::string made_by(const std::string& model, const std::string& more, int64_t age = 5) {

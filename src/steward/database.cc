@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/database_sizes.h"
 #include "base/machine_layout.h"
 #include "base/machine_settings.h"
 #include "base/process.h"
@@ -21,17 +22,20 @@ struct Site {
   std::string run_folder;
   std::string options_file;
   std::string grants_file;
-  int log_mib;
-  int pool_mib;
+  DatabaseSizes sizes;
 
   std::string socket() const { return run_folder + "/mysqld.sock"; }
 };
 
-Site sandbox_site() { return {"mariadbd", "/run/mysqld", kDatabaseOptions, "/etc/mysql/grants.sql", 8, 32}; }
+Site sandbox_site() { return {"mariadbd", "/run/mysqld", kDatabaseOptions, "/etc/mysql/grants.sql", kSandboxDatabase}; }
 
 Site private_site() {
   const fs::path folder = fs::path(layout::kProgram).parent_path();
-  return {"mysqld", fs::path(layout::kRun) / "database", folder / "database.cnf", folder / "grants.sql", 32, 512};
+  return {"mysqld",
+          fs::path(layout::kRun) / "database",
+          folder / "database.cnf",
+          folder / "grants.sql",
+          {.log_mib = 32, .pool_mib = 512}};
 }
 
 std::string database_options(const Site& site) {
@@ -40,18 +44,15 @@ datadir={home}/data
 socket={socket}
 pid-file={run}/mysqld.pid
 skip-networking
-innodb-log-file-size={log}M
-innodb-buffer-pool-size={pool}M
-innodb-temp-data-file-path=ibtmp1:6M:autoextend
-innodb-file-per-table=0
+{sizes}
 innodb-lock-wait-timeout=900
 key-buffer-size=64K
 aria-pagecache-buffer-size=1M
 loose-innodb-snapshot-isolation=OFF
 )",
                      fmt::arg("section", site.section), fmt::arg("home", kDatabaseHome),
-                     fmt::arg("socket", site.socket()), fmt::arg("run", site.run_folder), fmt::arg("log", site.log_mib),
-                     fmt::arg("pool", site.pool_mib));
+                     fmt::arg("socket", site.socket()), fmt::arg("run", site.run_folder),
+                     fmt::arg("sizes", join(site.sizes.options(), "\n")));
 }
 
 // Built aside, so that the data folder is whole or absent. The installer syncs much, so it works in memory.

@@ -2,9 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include <array>
-
 #include "spec/sample_cluster.h"
+#include "steward/sample_steps.h"
 
 namespace hostler::steward {
 namespace {
@@ -41,12 +40,7 @@ std::string decide(const Case& given) {
       given.slurm == "IDLE+CLOUD" ? kNow - 61 : kNow, given.slurm.starts_with("UNKNOWN+busy") ? 2 : 0};
   NodeView node{slot, record, given.machine, &report, given.slurm.empty() ? nullptr : &state, given.rebuild, 300, kNow};
   node.storage_wait_time = given.storage_wait_time;
-  const auto step = next_step(node);
-  if (!step) return "";
-  constexpr std::array kNames{"create", "delete", "admit", "join", "fail", "retry", "", "", "", "", "", "note resume"};
-  const std::string name =
-      step->kind == NodeStep::Kind::kSetState ? step->slurm_state : kNames.at(static_cast<size_t>(step->kind));
-  return step->reason.empty() ? name : name + ": " + step->reason;
+  return in_words(next_step(node));
 }
 
 constexpr auto kAbsent = Presence::kAbsent;

@@ -55,8 +55,9 @@ class AgentService : public rpc::AgentHub::Service {
 
 class DirectorService : public rpc::Steward::Service {
  public:
-  DirectorService(Loop& loop, StatusBoard& board, State& state, AgentHub& hub, Fleet& fleet)
-      : loop_(loop), board_(board), state_(state), hub_(hub), fleet_(fleet) {}
+  DirectorService(Loop& loop, StatusBoard& board, State& state, AgentHub& hub, Fleet& fleet,
+                  const CredentialIssuer& issuer)
+      : loop_(loop), board_(board), state_(state), hub_(hub), fleet_(fleet), issuer_(issuer) {}
 
   Status Apply(ServerContext*, const resolved::Cluster* cluster, Empty*) override {
     return answer([&] {
@@ -128,7 +129,7 @@ class DirectorService : public rpc::Steward::Service {
   Status Enrol(ServerContext*, const rpc::Enrolment* request, rpc::Enrolment* reply) override {
     return answer([&] {
       reply->set_name(request->name());
-      reply->set_credentials(CredentialIssuer(state_.secrets()).for_machine(loop_.hosts().enrol(request->name())));
+      reply->set_credentials(issuer_.for_machine(loop_.hosts().enrol(request->name())));
     });
   }
 
@@ -152,6 +153,7 @@ class DirectorService : public rpc::Steward::Service {
   State& state_;
   AgentHub& hub_;
   Fleet& fleet_;
+  const CredentialIssuer& issuer_;
   ProgramWatch program_;
 };
 
@@ -195,7 +197,7 @@ void run_steward() {
   if (!fs::exists(layout::kCredentials)) {
     write_file(layout::kCredentials, issuer.for_machine(secrets.controller_identity()), {.mode = 0600});
   }
-  DirectorService director_service(loop, board, state, hub, *fleet);
+  DirectorService director_service(loop, board, state, hub, *fleet, issuer);
   const auto settings = machine_settings();
   const auto figures_service = make_figures_service(state, board, loop.counters());
   const auto recovery_service = make_recovery_service(state, loop.recess());

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/crypto.h"
+#include "base/database_sizes.h"
 #include "base/error.h"
 #include "base/machine_layout.h"
 #include "base/process.h"
@@ -28,14 +29,15 @@ bool make_template(const fs::path& server, const std::string& script, const fs::
   const fs::path data = file.parent_path() / "data";
   fs::remove_all(file.parent_path());
   fs::create_directories(data);
-  // The sizes are those that the steward gives a sandbox's server, which would otherwise resize the files.
-  const RunResult made =
-      run({.argv = {server, "--no-defaults", "--bootstrap", "--silent-startup", fmt::format("--user={}", geteuid()),
-                    "--datadir=" + data.string(), "--tmpdir=" + data.string(), "--innodb-log-file-size=8M",
-                    "--innodb-buffer-pool-size=32M", "--innodb-file-per-table=0",
-                    "--innodb-temp-data-file-path=ibtmp1:6M:autoextend"},
-           .input = script});
-  if (!made.ok) return false;
+  Strings command{server,
+                  "--no-defaults",
+                  "--bootstrap",
+                  "--silent-startup",
+                  fmt::format("--user={}", geteuid()),
+                  "--datadir=" + data.string(),
+                  "--tmpdir=" + data.string()};
+  for (const std::string& option : kSandboxDatabase.options()) command.push_back("--" + option);
+  if (!run({.argv = command, .input = script}).ok) return false;
   for (const char* mostly_zeros : {"ibdata1", "ib_logfile0"})
     run({.argv = {"fallocate", "--dig-holes", data / mostly_zeros}});
   const std::string archive = run_checked({.argv = {"tar", "--create", "--sparse", "--file=-", "-C", data, "."}});
