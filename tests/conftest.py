@@ -1,8 +1,15 @@
 """What all suites share."""
 
+import signal
+
 import pytest
 from harness.accounts import CALLER, open_account
 from harness.workspace import Workspace
+
+
+def pytest_configure():
+    """Clusters outlive the process that made them, so a run that is told to end must still tear its fixtures down."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(items):
