@@ -52,6 +52,7 @@ def test_killing_the_controllers_daemons_under_load_loses_no_job_and_no_record(l
         before[0].kill()
         wait_for(f"a new {name}", lambda: set(lab.processes("controller", name)) - set(before))
         lab.cluster.await_healthy()
+        lab.cluster.slurm.await_recorded()
     lab.cluster.ssh(f"echo {count} >gate")
 
     wanted = {f"{array.id}_{task}|COMPLETED" for task in range(1, count + 1)}

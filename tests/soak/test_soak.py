@@ -70,7 +70,8 @@ class Soak:
         own = ["director", "steward"] * 2 if self.progress() < 0.4 else []
         name = self.random.choice([*own, "agent", "slurmd", "slurmctld", "slurmdbd", "mariadbd"])
         if name == "slurmctld":
-            # Slurm loses a job that it took in its last seconds.
+            # Slurm loses the records that it has not handed on, and a job that it took in its last seconds.
+            self.cluster.slurm.await_recorded()
             self.cluster.slurm.await_saved()
         machine = self.some_node() if name in ("agent", "slurmd") else "controller"
         found = [self.workspace.director()] if name == "director" else self.processes(machine, name)

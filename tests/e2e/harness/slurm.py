@@ -43,6 +43,11 @@ class Slurm:
         wait_for("Slurm to save its queue", lambda: self._cluster.succeeds(search, "controller"))
         marker.cancel()
 
+    def await_recorded(self):
+        """Until slurmdbd has all that slurmctld held for it, which is in memory alone."""
+        backlog = "sdiag | sed -n 's/^DBD Agent queue size: *//p'"
+        wait_until_equal("the messages held for slurmdbd", lambda: self._cluster.output(backlog, status=None), "0")
+
     def setting(self, name):
         return self._cluster.output(f"scontrol show config | sed -n 's/^{name} *= //p'")
 
