@@ -45,13 +45,14 @@ std::vector<JobRecord> parse_job_records(std::string_view output) {
 std::vector<JobRecord> read_job_records(int64_t since, int64_t until) {
   // "uts" marks Unix seconds, of which sacct refuses small numbers.
   constexpr int64_t kEarliest = 1'000'000;
-  return parse_job_records(
-      run_checked({.argv = {"sacct", "--allusers", "--allocations", "--duplicates", "--noheader", "--parsable2",
-                            "--noconvert", fmt::format("--starttime=uts{}", std::max(since, kEarliest)),
-                            fmt::format("--endtime=uts{}", std::max(until, kEarliest) + 1),
-                            "--format=User,Account,Start,End,NodeList,AllocTRES,JobIDRaw,State"},
-                   .env = {"SLURM_TIME_FORMAT=%s"},
-                   .timeout = 10min}));
+  // The states are those that a job had within the period. Without them sacct omits a run during which it was held.
+  return parse_job_records(run_checked(
+      {.argv = {"sacct", "--allusers", "--allocations", "--duplicates", "--noheader", "--parsable2", "--noconvert",
+                "--state=RUNNING,SUSPENDED", fmt::format("--starttime=uts{}", std::max(since, kEarliest) - 1),
+                fmt::format("--endtime=uts{}", std::max(until, kEarliest) + 1),
+                "--format=User,Account,Start,End,NodeList,AllocTRES,JobIDRaw,State"},
+       .env = {"SLURM_TIME_FORMAT=%s"},
+       .timeout = 10min}));
 }
 
 }  // namespace hostler::slurm
