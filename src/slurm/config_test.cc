@@ -37,6 +37,8 @@ TEST(Installation, SlurmsOwnAuthenticationFallsBackToMunge) {
 TEST(Installation, KnowsWhatEachReleaseCanDo) {
   EXPECT_TRUE(installed("22.05.8").hides_cloud_nodes);
   EXPECT_FALSE(installed("23.02.1").hides_cloud_nodes);
+  EXPECT_FALSE(installed("24.11.0").resets_every_requeued_job);
+  EXPECT_TRUE(installed("24.11.1").resets_every_requeued_job);
   EXPECT_THAT(cgroup_conf(sample_cluster(""), installed("23.11.4")), HasSubstr("cgroup/v1"));
   EXPECT_THAT(cgroup_conf(sample_cluster(""), installed("24.11.5")), HasSubstr("disabled"));
   EXPECT_THAT(lines_of(sample_cluster(""), installed("24.11.5", false)),

@@ -11,8 +11,6 @@ void set_partition_state(const std::string& id, const std::string& state) {
 
 }  // namespace
 
-void restart_controller() { change({.argv = {"scontrol", "shutdown", "slurmctld"}}); }
-
 int64_t read_controller_start() {
   const std::string settings = run_checked({.argv = {"scontrol", "show", "config"}, .env = {"SLURM_TIME_FORMAT=%s"}});
   for (const std::string& line : split(settings, '\n')) {

@@ -6,8 +6,6 @@
 // slurmctld itself, and its partitions.
 namespace hostler::slurm {
 
-// It saves its state and ends. Its agent starts it again.
-void restart_controller();
 // In Unix seconds.
 int64_t read_controller_start();
 

@@ -47,7 +47,8 @@ Installation interpret(const Traces& traces) {
           .can_disable_cgroups = release >= Release{24, 5},
           .imex = traces.imex,
           .wants_whole_state = release >= Release{25, 5},
-          .can_leave_to_sackd = release >= Release{24, 11}};
+          .can_leave_to_sackd = release >= Release{24, 11},
+          .resets_every_requeued_job = release >= Release{24, 11} && version != "24.11.0"};
 }
 
 Installation with_preferred_auth(Installation installation, bool prefer_slurm_auth) {

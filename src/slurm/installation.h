@@ -30,6 +30,8 @@ struct Installation {
   bool wants_whole_state = false;
   // With auth/slurm, the other daemons can leave the signing of commands' messages to sackd.
   bool can_leave_to_sackd = false;
+  // It resets a requeued job whose last node goes down before the job has ended there.
+  bool resets_every_requeued_job = false;
 
   // A task that ends while nothing signs for it, as when slurmd restarts, hangs its job.
   bool runs_sackd_everywhere() const { return auth == Auth::kSlurm && can_leave_to_sackd; }

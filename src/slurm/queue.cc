@@ -13,7 +13,7 @@ namespace {
 
 constexpr const char* kColumns =
     "JobID:|,State:|,Partition:|,NodeList:|,ReqNodes:|,NumNodes:|,Requeue:|,BatchFlag:|,EndTime:|,TimeLimit:|,Reason:|,"
-    "OverSubscribe:|,RestartCnt:|,StartTime:|,BatchHost:|";
+    "RestartCnt:|,StartTime:|,BatchHost:|,HetJobID:|,JobArrayID:|";
 
 Strings nodes_in(const std::string& hostlist) {
   try {
@@ -42,13 +42,12 @@ bool QueuedJob::holds_nodes() const {
 
 Queue parse_queue(std::string_view output) {
   constexpr size_t kFewestFields = 11;
-  constexpr size_t kFields = 15;
+  constexpr size_t kFields = 16;
   Queue queue;
   for (const std::string& line : split(printable(output), '\n')) {
     Strings field = split(line, '|');
     if (field.size() < kFewestFields || !parse_int(field[0])) continue;
     field.resize(kFields);
-    const bool exclusive = field[11] == "NO";
     queue.push_back({.id = field[0],
                      .state = field[1],
                      .partitions = split_nonempty(field[2], ','),
@@ -58,10 +57,11 @@ Queue parse_queue(std::string_view output) {
                      .end_time = parse_int(field[8]).value_or(0),
                      .time_limit_seconds = parse_time_limit(field[9]),
                      .reason = std::string(trim(field[10])),
-                     .half_requeued = exclusive && field[1] == "PENDING" && !field[3].empty(),
-                     .requeued = parse_int(field[12]).value_or(0) > 0,
-                     .start_time = parse_int(field[13]).value_or(0),
-                     .batch_host = field[7] == "0" ? "" : field[14]});
+                     .restarts = parse_int(field[11]).value_or(0),
+                     .start_time = parse_int(field[12]).value_or(0),
+                     .batch_host = field[7] == "0" ? "" : field[13],
+                     .first_part = parse_int(field[14]).value_or(0) > 0 ? field[14] : field[0],
+                     .name = sole_job_name(field[0], field[15])});
   }
   return queue;
 }
@@ -73,8 +73,14 @@ Queue read_queue() {
 
 void requeue_job(const std::string& id) { change({.argv = {"scontrol", "requeue", find_sole_job_name(id)}}); }
 
-void end_rest(const std::string& id) { change({.argv = {"scontrol", "update", "JobId=" + id, "StartTime=now"}}); }
+void requeue_jobs(const Strings& names) { change({.argv = {"scontrol", "requeue", join(names, ",")}}); }
 
-void release_job(const std::string& id) { change({.argv = {"scontrol", "release", find_sole_job_name(id)}}); }
+void cancel_jobs(const Strings& names) {
+  Strings argv{"scancel"};
+  argv.insert(argv.end(), names.begin(), names.end());
+  change({.argv = argv});
+}
+
+void end_rest(const std::string& id) { change({.argv = {"scontrol", "update", "JobId=" + id, "StartTime=now"}}); }
 
 }  // namespace hostler::slurm

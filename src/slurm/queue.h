@@ -24,13 +24,14 @@ struct QueuedJob {
   // 0 for none.
   int64_t time_limit_seconds = 0;
   std::string reason;
-  // An exclusive job that waits again, and whose last node went down before it could report the job's end. Slurm 22.05
-  // does not reset such a job, and finds no node without GPUs fit for it until slurmctld has read its state anew.
-  bool half_requeued = false;
-  bool requeued = false;
+  int64_t restarts = 0;
   int64_t start_time = 0;
   // Where its script runs. Empty if it is no batch job.
   std::string batch_host;
+  // Its own id, unless it is a later part of a heterogeneous job.
+  std::string first_part;
+  // What means this job alone in a command.
+  std::string name;
 
   bool holds_nodes() const;
 };
@@ -44,8 +45,9 @@ Queue parse_queue(std::string_view output);
 Queue read_queue();
 
 void requeue_job(const std::string& id);
+void requeue_jobs(const Strings& names);
+void cancel_jobs(const Strings& names);
 // Ends the two minutes for which Slurm lets a requeued job rest.
 void end_rest(const std::string& id);
-void release_job(const std::string& id);
 
 }  // namespace hostler::slurm

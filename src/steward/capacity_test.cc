@@ -232,16 +232,6 @@ TEST(JobWatch, FindsTheJobsThatALostNodeHits) {
   EXPECT_EQ(queue.at(2).time_limit_seconds, 0);
 }
 
-TEST(JobWatch, KnowsAnExclusiveJobThatWasNotResetWhenItWasRequeued) {
-  const slurm::Queue queue = slurm::parse_queue(
-      "1|PENDING|main|n1||1|1|1|N/A|5:00|None|NO|\n"
-      "2|PENDING|main|||1|1|1|N/A|5:00|None|NO|\n"
-      "3|PENDING|main|n1||1|1|1|N/A|5:00|None|OK|\n"
-      "4|RUNNING|main|n1||1|1|1|N/A|5:00|None|NO|\n");
-  for (const slurm::QueuedJob& job : queue) EXPECT_EQ(job.half_requeued, job.id == "1") << job.id;
-  EXPECT_EQ(queue.size(), 4U);
-}
-
 TEST(JobWatch, BuysNoMoreExpiredNodesThanJobsWaitFor) {
   const resolved::Cluster cluster = cluster_with(R"({"provisioningModel": "FLEX_START", "maxDuration": "600s"})");
   Records records;

@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/time.h"
-#include "slurm/controller.h"
 
 namespace hostler::steward {
 namespace {
@@ -14,6 +13,9 @@ namespace {
 constexpr const char* kSeries = "requeued jobs";
 // A job that has not come back to the queue by then never will.
 constexpr int kLongestFollow = 900;
+// slurmctld tries to reach a node every second for ten, and its order would kill a new run as well as the old.
+constexpr int kTimeToGiveUpKill = 13;
+constexpr int kTimeToDeliverKill = 3;
 
 // More nodes would help it. "None" is left out: that job may be about to start.
 bool waits_for_nodes(const slurm::QueuedJob& job) {
@@ -91,8 +93,12 @@ std::set<std::string> nodes_in_demand(const resolved::Cluster& cluster, const st
   return wanted;
 }
 
-JobWatch::JobWatch(State& state) : state_(state) {
-  for (const std::string& job : state.marks(kSeries)) follow(job);
+JobWatch::JobWatch(State& state) : state_(state), guard_(state) {
+  for (const std::string& job : state.marks(kSeries)) {
+    follow(job);
+    // Which nodes it lost, and when, went with the last steward.
+    kills_under_way_[job][""] = unix_seconds() + kTimeToGiveUpKill;
+  }
 }
 
 const slurm::Queue& JobWatch::queue() {
@@ -127,11 +133,44 @@ Strings JobWatch::jobs_on(const std::string& node) {
 
 void JobWatch::follow(const std::string& job) { followed_.try_emplace(job, Followed{.since = unix_seconds()}); }
 
+void JobWatch::note_kill(const slurm::QueuedJob& job, const std::set<std::string>& nodes) {
+  for (const std::string& node : job.nodes) {
+    if (nodes.contains(node)) kills_under_way_[job.id][node] = unix_seconds() + kTimeToGiveUpKill;
+  }
+}
+
+void JobWatch::note_in_service(const std::string& node) {
+  for (auto& [job, nodes] : kills_under_way_) {
+    const auto found = nodes.find(node);
+    if (found != nodes.end()) found->second = std::min(found->second, unix_seconds() + kTimeToDeliverKill);
+  }
+}
+
+void JobWatch::set_down(const Strings& nodes, const std::string& reason) {
+  const std::set<std::string> going(nodes.begin(), nodes.end());
+  // Not queue(), which may be older than another node's going down.
+  slurm::Queue jobs;
+  try_command([&jobs] { jobs = slurm::read_queue(); });
+  for (const slurm::QueuedJob* job : jobs_hit(jobs, going, unix_seconds())) note_kill(*job, going);
+  Strings at_risk;
+  if (needs_guard_) {
+    for (const slurm::QueuedJob* job : jobs_at_risk(jobs, going, unix_seconds())) {
+      guard_.watch(*job);
+      at_risk.push_back(job->name);
+    }
+  }
+  if (!at_risk.empty()) try_command([&] { slurm::cancel_jobs(at_risk); });
+  slurm::update_nodes(nodes, "DOWN", reason);
+  // At once, since jobs that depend on these can find them cancelled from now on.
+  if (!at_risk.empty()) try_command([&] { slurm::requeue_jobs(at_risk); });
+}
+
 void JobWatch::follow_jobs_on(const std::set<std::string>& nodes) {
   for (const slurm::QueuedJob* job : jobs_hit(queue(), nodes, unix_seconds())) {
     if (!job->holds_nodes()) try_command([job] { slurm::requeue_job(job->id); });
     follow(job->id);
   }
+  store_followed();
 }
 
 void JobWatch::evict(const std::set<std::string>& nodes) {
@@ -143,34 +182,40 @@ void JobWatch::evict(const std::set<std::string>& nodes) {
   }
 }
 
-void JobWatch::advance() {
+void JobWatch::requeue_what_was_left_cancelled() {
+  // Not queue(), to which a Slurm that does not answer has no jobs.
+  const Strings jobs = guard_.left_cancelled(slurm::read_queue(), unix_seconds());
+  if (!jobs.empty()) slurm::requeue_jobs(jobs);
+}
+
+void JobWatch::advance(bool slurm_answers) {
   queue_.reset();
   time_limits_.reset();
   jobs_by_node_.reset();
   const int64_t now = unix_seconds();
-  if (followed_.empty() || std::exchange(last_look_, now) == now) return;
-  bool restart = false;
+  std::erase_if(kills_under_way_, [now](const auto& entry) {
+    return std::ranges::all_of(entry.second, [now](const auto& node) { return node.second <= now; });
+  });
+  if (!slurm_answers || !follows_any() || std::exchange(last_look_, now) == now) return;
+  if (guard_.watches_any()) try_command([this] { requeue_what_was_left_cancelled(); });
   for (const slurm::QueuedJob& job : queue()) {
     const auto found = followed_.find(job.id);
     if (found == followed_.end() || job.holds_nodes()) continue;
     if (job.state == "PENDING") {
       // Nodes refuse a job's new start in the second in which they ended its last.
-      if (std::exchange(found->second.pending_since, now) == 0) continue;
-      if (job.half_requeued && !std::exchange(found->second.reread, true)) {
-        restart = true;
-        continue;
-      }
-      // Slurm holds a job for which it has found no node fit.
-      if (job.half_requeued && job.reason == "BadConstraints") try_command([&job] { slurm::release_job(job.id); });
+      if (std::exchange(found->second.pending_since, now) == 0 || kills_under_way_.contains(job.id)) continue;
       try_command([&job] { slurm::end_rest(job.id); });
     } else if (job.state == "REQUEUED") {
       continue;
     }
     followed_.erase(found);
   }
-  if (restart) try_command(slurm::restart_controller);
   queue_.reset();
   std::erase_if(followed_, [now](const auto& entry) { return now > entry.second.since + kLongestFollow; });
+  store_followed();
+}
+
+void JobWatch::store_followed() {
   std::set<std::string> jobs;
   for (const auto& [id, followed] : followed_) jobs.insert(id);
   state_.set_marks(kSeries, jobs);

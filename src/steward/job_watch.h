@@ -5,9 +5,11 @@
 #include <set>
 #include <string>
 
+#include "slurm/installation.h"
 #include "slurm/nodes.h"
 #include "slurm/queue.h"
 #include "spec/machines.h"
+#include "steward/requeue_guard.h"
 #include "steward/state.h"
 
 // What jobs have to do with machines that come and go.
@@ -22,10 +24,12 @@ std::set<std::string> nodes_in_demand(const resolved::Cluster& cluster, const st
                                       const Records& records, const slurm::NodeStates& slurm,
                                       const slurm::Queue& queue);
 
-// Follows the jobs that lost a machine or did not get one, until they may run again. It throws nothing.
+// Follows the jobs that lost a machine or did not get one, until they may run again.
 class JobWatch {
  public:
   explicit JobWatch(State& state);
+
+  void adapt_to(const slurm::Installation& slurm) { needs_guard_ = !slurm.resets_every_requeued_job; }
 
   // It is read once between two calls of advance(), and only if it is wanted. Empty if Slurm does not answer.
   const slurm::Queue& queue();
@@ -36,22 +40,33 @@ class JobWatch {
   Strings jobs_on(const std::string& node);
 
   void follow(const std::string& job);
-  // Call it before the nodes are set down.
+  // Spares their jobs Slurm's rest. Call it before the nodes are set down.
   void follow_jobs_on(const std::set<std::string>& nodes);
+  // Throws if Slurm does not take it.
+  void set_down(const Strings& nodes, const std::string& reason);
+  void note_in_service(const std::string& node);
   // Requeues the batch jobs of nodes that stay up.
   void evict(const std::set<std::string>& nodes);
-  bool follows_any() const { return !followed_.empty(); }
-  void advance();
+  bool follows_any() const { return !followed_.empty() || guard_.watches_any(); }
+  // Asking a slurmctld that is away would hold the loop up for ten seconds.
+  void advance(bool slurm_answers);
 
  private:
   struct Followed {
     int64_t since = 0;
     // When it was first seen waiting again.
     int64_t pending_since = 0;
-    bool reread = false;
   };
 
+  void note_kill(const slurm::QueuedJob& job, const std::set<std::string>& nodes);
+  void store_followed();
+  void requeue_what_was_left_cancelled();
+
   State& state_;
+  RequeueGuard guard_;
+  bool needs_guard_ = true;
+  // By job and lost node: until when Slurm's order to kill the job's last run may still reach the node's next machine.
+  std::map<std::string, std::map<std::string, int64_t>> kills_under_way_;
   std::map<std::string, Followed> followed_;
   std::optional<slurm::Queue> queue_;
   std::optional<std::map<std::string, int64_t>> time_limits_;

@@ -18,7 +18,7 @@ Loop::Loop(State& state, const rpc::Secrets& secrets, Fleet& fleet, AgentHub& hu
       doorbell_(doorbell),
       keeper_(state, secrets, fleet, hub, doorbell),
       awaits_listing_(was_ever_restored(state)),
-      rollout_(state, secrets) {
+      rollout_(state, secrets, keeper_.jobs()) {
   hub_.admit(secrets_.controller_identity());
 }
 

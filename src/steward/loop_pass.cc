@@ -213,7 +213,7 @@ bool Loop::pass() {
   } else {
     roll_call_.note_absence();
   }
-  keeper_.jobs().advance();
+  keeper_.jobs().advance(seen.slurm.has_value());
   assign_orders();
   post(seen);
   return soon;

@@ -116,6 +116,7 @@ void NodeKeeper::gather(const NodeStep& step, const NodeView& node, const OrderB
       return change(name).set_create_time(node.now);
     case NodeStep::Kind::kJoin:
       counters_.count_boot(node.slot.group->id(), node.record, node.now);
+      jobs_.note_in_service(name);
       change(name).set_joined(true);
       change(name).clear_failures();
       change(name).clear_last_failure();
@@ -217,7 +218,12 @@ void NodeKeeper::commit() {
   bool progress = !records.empty();
   for (const auto& [update, names] : slurm_updates) {
     try {
-      slurm::update_nodes(names, update.first, update.second);
+      const auto& [state, reason] = update;
+      if (state == "DOWN") {
+        jobs_.set_down(names, reason);
+      } else {
+        slurm::update_nodes(names, state, reason);
+      }
       progress = true;
     } catch (const Error& error) {
       log("{}", error.what());

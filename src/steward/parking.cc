@@ -52,7 +52,7 @@ int64_t Parking::end_jobs(const resolved::Cluster& cluster) {
     keeper_.gather_event(make_event(
         "steward", fmt::format("{} job {}, as the cluster stops", job.may_requeue ? "requeued" : "cancelled", job.id)));
   }
-  keeper_.jobs().advance();
+  keeper_.jobs().advance(/*slurm_answers=*/true);
   return left;
 }
 

@@ -59,6 +59,7 @@ void Rollout::activate(resolved::Cluster cluster, const std::string& why) {
   const slurm::Installation installation =
       book_ ? book_->installation()
             : slurm::with_preferred_auth(slurm::probe_installation(), cluster.prefer_slurm_auth());
+  jobs_.adapt_to(installation);
   const auto book = std::make_shared<const OrderBook>(OrderBook::Inputs{
       std::move(cluster), state_.allocate("address", names, 0), secrets_, installation, std::move(login_ids)});
   state_.save_cluster(State::kActive, book->cluster());
@@ -135,7 +136,8 @@ void Rollout::drain_what_leaves(const resolved::Cluster& wanted, const slurm::No
     return node == nodes.end() || (wanted.no_drain() ? !node->second.has_jobs() : node->second.is("DRAIN"));
   });
   // Slurm requeues the jobs of a node that is down, but ends those of one that has vanished.
-  if (!names.empty()) slurm::update_nodes(names, wanted.no_drain() ? "DOWN" : "DRAIN", our_reason(kUpdateReason));
+  if (!names.empty() && wanted.no_drain()) jobs_.set_down(names, our_reason(kUpdateReason));
+  if (!names.empty() && !wanted.no_drain()) slurm::update_nodes(names, "DRAIN", our_reason(kUpdateReason));
   if (book_->cluster().generation() == wanted.generation()) return;
   for (const std::string& id : leaving_partitions(book_->cluster(), wanted)) slurm::close_partition(id);
 }

@@ -6,6 +6,7 @@
 
 #include "base/time.h"
 #include "slurm/nodes.h"
+#include "steward/job_watch.h"
 #include "steward/orders.h"
 #include "steward/state.h"
 
@@ -27,7 +28,7 @@ class Rollout {
     bool nodes_reported;
   };
 
-  Rollout(State& state, const rpc::Secrets& secrets) : state_(state), secrets_(secrets) {}
+  Rollout(State& state, const rpc::Secrets& secrets, JobWatch& jobs) : state_(state), secrets_(secrets), jobs_(jobs) {}
 
   // Reads the wanted cluster. One that failed before is tried again.
   void take_up_wanted();
@@ -56,6 +57,7 @@ class Rollout {
 
   State& state_;
   const rpc::Secrets& secrets_;
+  JobWatch& jobs_;
   std::optional<resolved::Cluster> wanted_;
   std::shared_ptr<const OrderBook> book_;
   // The cluster before the last switch, until Slurm has answered on the new one.

@@ -39,7 +39,7 @@ void RollCall::advance(const rpc::AgentReport& controller, const slurm::NodeStat
   if (now > std::max(due_, last_deed_) + kTimeToRegister) return;
   // Slurm requeues each job of which it finds that it was wrong.
   for (const slurm::QueuedJob& job : keeper_.jobs().queue()) {
-    if (job.requeued && job.reason == "BeginTime") keeper_.jobs().follow(job.id);
+    if (job.restarts > 0 && job.reason == "BeginTime") keeper_.jobs().follow(job.id);
   }
 }
 

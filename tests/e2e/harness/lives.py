@@ -210,20 +210,25 @@ def on_hosts(points):
         yield Life(workspace, points, holdings, spec, ("--host", "admin@lab-head"))
 
 
+def listen_to_local_steward(points, workspace):
+    """It needs the director's points too, at one of which it prepares the cluster's folder."""
+    def listen(name):
+        if name == "before launch the holder" and not (link := workspace.cluster_folders()[0] / "link").exists():
+            link.mkdir()
+            link.chmod(0o777)
+            points.listen("steward", link)
+
+    points.meanwhile = listen
+
+
 @contextmanager
 def on_this_machine(caller, points):
     with Workspace(caller) as workspace:
-        def listen_to_the_steward(name):
-            if name == "before launch the holder" and not (link := workspace.cluster_folders()[0] / "link").exists():
-                link.mkdir()
-                link.chmod(0o777)
-                points.listen("steward", link)
-
         def holdings():
             return {"machines": sorted(life.cluster.first_processes()), "holder": life.cluster.holder() is not None,
                     "folders": len(workspace.cluster_folders())}
 
-        points.meanwhile = listen_to_the_steward
+        listen_to_local_steward(points, workspace)
         life = Life(workspace, points, holdings, spec_of)
         yield life
 
