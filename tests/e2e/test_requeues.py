@@ -59,11 +59,12 @@ def test_so_does_one_whose_nodes_go_one_after_the_other_but_not_one_that_was_can
 def test_so_does_a_heterogeneous_job(workspace):
     lab = Faults(workspace.deploy(gpu_cluster(4)))
     script = "#!/bin/sh\n" + REPEATABLE.replace("srun", "srun --het-group=0,1").replace("$SLURM_JOB_ID", "1")
-    lab.cluster.output(f"echo {shlex.quote(script)} | sbatch -N1 {GPU} : -N1 {GPU}")
+    # The first part's node goes down last, when that part is ending already.
+    lab.cluster.output(f"echo {shlex.quote(script)} | sbatch -w lab-gpu-1 {GPU} : -w lab-gpu-0 {GPU}")
     job = Job(lab.cluster, "1")
     lab.await_run(job, 0, 2)
 
-    lab.cause("crash", ",".join(lab.cluster.output("squeue -h -o %N").split()))
+    lab.cause("crash", "gpu-[0-1]")
 
     lab.await_run(job, ANY_LATER_RUN, 2)
     # It is not run to its end, at which the srun of Slurm 22.05 now and then hangs.
