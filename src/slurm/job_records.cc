@@ -48,7 +48,7 @@ std::vector<JobRecord> read_job_records(int64_t since, int64_t until) {
   // The states are those that a job had within the period. Without them sacct omits a run during which it was held.
   return parse_job_records(run_checked(
       {.argv = {"sacct", "--allusers", "--allocations", "--duplicates", "--noheader", "--parsable2", "--noconvert",
-                "--state=RUNNING,SUSPENDED", fmt::format("--starttime=uts{}", std::max(since, kEarliest) - 1),
+                "--state=RUNNING,SUSPENDED", fmt::format("--starttime=uts{}", std::max(since - 1, kEarliest)),
                 fmt::format("--endtime=uts{}", std::max(until, kEarliest) + 1),
                 "--format=User,Account,Start,End,NodeList,AllocTRES,JobIDRaw,State"},
        .env = {"SLURM_TIME_FORMAT=%s"},
