@@ -1,7 +1,7 @@
 """A fault under a job is found and mended without a person. The GPUs are stand-ins."""
 
 import pytest
-from harness.faults import Faults
+from harness.faults import ANY_LATER_RUN, Faults
 from harness.specs import cluster_spec, node_set
 from harness.waiting import wait_for, wait_until_equal
 from harness.workspace import Workspace
@@ -50,7 +50,7 @@ def test_a_running_job_gets_over(lab, kind, cause, remedy):
 
     lab.cause(kind, "watched-1")
 
-    lab.await_run(job, 1, 2)
+    lab.await_run(job, ANY_LATER_RUN, 2)
     assert cause in lab.why(job.id)
     assert cause in lab.why("watched-1")
     events = "\n".join(lab.messages("watched-1")[earlier:])
@@ -63,7 +63,7 @@ def test_a_running_job_gets_over(lab, kind, cause, remedy):
         assert (lab.host_of("watched-1") == host) == (kind == "gpu-ecc")
     job.release()
     job.finish()
-    assert job.queued("RestartCnt") == "1"
+    assert lab.cluster.output(f"ls up-{job.id}-*-0 | wc -l") == "2"
     lab.cause("clear", "watched-1")
 
 

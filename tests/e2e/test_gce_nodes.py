@@ -91,7 +91,7 @@ def test_a_machine_that_is_stopped_is_replaced_and_its_job_runs_again(cloud, clu
 
     cloud.do("compute", "POST", f"{stopped.path}/stop")
 
-    wait_for("the job to run again", lambda: (job.state(), job.queued("RestartCnt")) == ("RUNNING", "1"), timeout=100)
+    wait_for("the job to run again", lambda: job.queued("RestartCnt") != "0" and job.state() == "RUNNING", timeout=100)
     job.release()
     job.finish()
     await_instances(cloud, cluster, "kept", 2)

@@ -96,6 +96,8 @@ def test_a_silent_host_keeps_its_job_and_returns_by_itself(lab):
 
 
 def test_logins_and_jobs_return_after_the_controllers_reboot(lab):
+    # Or Slurm may take the last srun for running ever after.
+    lab.cluster.slurm.await_saved()
     lab.head.reboot()
     lab.head.run("/opt/hostler/hostler internal start")
     assert lab.cluster.output("hostname") == "head"

@@ -1,7 +1,7 @@
 """Faults that all of a node set shares."""
 
 import pytest
-from harness.faults import Faults
+from harness.faults import ANY_LATER_RUN, Faults
 from harness.specs import cluster_spec, node_set
 from harness.waiting import wait_for
 from harness.workspace import Workspace
@@ -25,7 +25,7 @@ def test_all_nodes_come_back_from_a_preemption(lab):
 
     lab.cause("preempt", f"cpu-[0-{NODES - 1}]")
 
-    lab.await_run(job, 1, NODES)
+    lab.await_run(job, ANY_LATER_RUN, NODES)
     after = lab.cluster.first_processes()
     assert sum(before[name] != after[name] for name in before) == NODES
     job.release()

@@ -1,7 +1,7 @@
 """What people do to single nodes, and the file's own health checks."""
 
 import pytest
-from harness.faults import Faults
+from harness.faults import ANY_LATER_RUN, Faults
 from harness.specs import cluster_spec, node_set
 from harness.waiting import wait_for, wait_until_equal
 from harness.workspace import Workspace
@@ -85,7 +85,7 @@ def test_replace_waits_for_jobs_unless_it_is_told_not_to(lab):
     assert lab.cluster.first_processes() == before
     lab.hostler("nodes replace", "cpu-1", "--no-drain")
 
-    lab.await_run(job, 1, 2)
+    lab.await_run(job, ANY_LATER_RUN, 2)
     after = lab.cluster.first_processes()
     assert {name for name in before if before[name] != after[name]} == {"cpu-0", "cpu-1"}
     job.release()

@@ -116,7 +116,7 @@ def test_a_job_that_maintenance_stops_runs_again(cluster, faults):
 
     faults.hostler("fault", "maintenance", "cpu-2", "--in", "4s")
 
-    wait_until_equal("the job", lambda: (job.state(), job.queued("RestartCnt")), ("RUNNING", "1"))
+    wait_for("the job to run again", lambda: job.queued("RestartCnt") != "0" and job.state() == "RUNNING")
     assert re.search("a fault of lab-cpu-2: .*maintenance", faults.why(job.id))
     assert re.search("removed: .*maintenance", events_of(cluster, "lab-cpu-2"))
     job.release()

@@ -2,7 +2,7 @@
 
 import pytest
 from harness.crashes import CrashPoints
-from harness.faults import Faults
+from harness.faults import ANY_LATER_RUN, Faults
 from harness.lives import listen_to_local_steward
 from harness.specs import cluster_spec, node_set
 
@@ -21,7 +21,7 @@ def test_a_job_that_loses_all_its_nodes_runs_again_although_the_steward_dies(wor
 
         lab.cause("crash", job.queued("NodeList"))
 
-        lab.await_run(job, "[1-9]", 2)
+        lab.await_run(job, ANY_LATER_RUN, 2)
         job.release()
         job.finish()
         assert len(points.killed) == 1

@@ -3,7 +3,7 @@
 import shlex
 
 import pytest
-from harness.faults import REPEATABLE, Faults
+from harness.faults import ANY_LATER_RUN, REPEATABLE, Faults
 from harness.slurm import Job
 from harness.specs import cluster_spec, node_set
 from harness.waiting import wait_for, wait_until_equal
@@ -11,7 +11,6 @@ from harness.waiting import wait_for, wait_until_equal
 pytestmark = pytest.mark.long
 
 GPU = "--gpus-per-node=1"
-ANY_LATER_RUN = "[1-9]"
 
 
 def gpu_cluster(nodes):

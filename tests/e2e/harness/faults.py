@@ -7,6 +7,8 @@ REPEATABLE = (
     "srun sh -c 'touch up-$SLURM_JOB_ID-${SLURM_RESTART_COUNT:-0}-$SLURM_PROCID; "
     "until [ -e release-$SLURM_JOB_ID ]; do sleep 0.1; done'"
 )
+# For `await_run`. A restart counts twice if a node goes down while the job is still ending there.
+ANY_LATER_RUN = "[1-9]"
 
 
 class Faults:
