@@ -1,5 +1,7 @@
 #include "steward/figures/sampler.h"
 
+#include <malloc.h>
+
 #include "base/log.h"
 #include "steward/accounting/goodput.h"
 
@@ -76,6 +78,8 @@ Duration Sampler::measure_goodput() {
   goodput_measured_ = start;
   const Window day{unix_seconds() - kGoodputSeconds, unix_seconds()};
   auto goodput = goodput_of(slurm::read_job_records(day.since, day.until), read_faults(state_.database(), day), day);
+  // The records' memory would otherwise stay with the process, and grow with the day's jobs.
+  malloc_trim(0);
   const std::scoped_lock lock(mutex_);
   goodput_ = std::move(goodput);
   // A day of a busy cluster's records is slow to read.
