@@ -3,7 +3,6 @@
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
 #include <re2/re2.h>
-#include <sys/wait.h>
 
 #include <algorithm>
 #include <array>
@@ -69,15 +68,6 @@ rpc::JobRow::Phase phase_of(const std::string& state) {
   return std::ranges::count(kRunning, state) > 0 ? rpc::JobRow::RUNNING : rpc::JobRow::PAST;
 }
 
-// Slurm 22.05's squeue prints the status as wait() gave it.
-std::string exit_code_of(const std::string& text) {
-  if (text.find(':') != std::string::npos) return text;
-  const int64_t number = parse_int(text).value_or(-1);
-  if (number < 0 || number > UINT16_MAX) return "0:0";
-  const int status = static_cast<int>(number);
-  return WIFSIGNALED(status) ? fmt::format("0:{}", WTERMSIG(status)) : fmt::format("{}:0", WEXITSTATUS(status));
-}
-
 int count_of(std::string_view text) {
   return static_cast<int>(std::clamp<int64_t>(parse_int(text).value_or(0), 0, INT32_MAX));
 }
@@ -133,7 +123,7 @@ rpc::JobRow row_of(std::span<const absl::string_view> fields) {
   if (row.phase() == rpc::JobRow::RUNNING) return row;
 
   if (const auto time = parse_int(raw(kEnd))) row.mutable_end_time()->set_seconds(*time);
-  row.set_exit_code(exit_code_of(text(kExit)));
+  row.set_exit_code(parse_exit_code(text(kExit)));
   return row;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/process.h"
+#include "slurm/queue.h"
 #include "spec/hostlist.h"
 
 namespace hostler::slurm {
@@ -9,7 +10,7 @@ namespace {
 
 // The fields of the first line, if it has enough.
 std::optional<JobDetail> parse_detail(std::string_view output) {
-  constexpr size_t kFields = 13;
+  constexpr size_t kFields = 14;
   const Strings field = split(printable(output.substr(0, output.find('\n'))), '|');
   if (field.size() < kFields) return std::nullopt;
   return JobDetail{.id = field[0],
@@ -23,8 +24,9 @@ std::optional<JobDetail> parse_detail(std::string_view output) {
                    .time_limit = field[8],
                    .start_time = parse_int(field[9]).value_or(0),
                    .dependency = field[10],
-                   .exit_code = field[11],
-                   .reason = std::string(trim(field[12]))};
+                   .exit_code = parse_exit_code(field[11]),
+                   .own_id = field[12],
+                   .reason = std::string(trim(field[13]))};
 }
 
 }  // namespace
@@ -60,18 +62,23 @@ std::optional<JobDetail> read_job(const std::string& id) {
   }
   constexpr const char* kColumns =
       "JobArrayID:|,State:|,UserName:|,Account:|,QOS:|,Partition:|,NodeList:|,tres-alloc:|,"
-      "TimeLimit:|,StartTime:|,Dependency:|,exit_code:|,Reason:|";
+      "TimeLimit:|,StartTime:|,Dependency:|,exit_code:|,JobID:|,Reason:|";
   const Strings env{"SLURM_TIME_FORMAT=%s"};
-  const RunResult queue = run({.argv = {"squeue", "--all", "-h", "--jobs=" + id, "-O", kColumns}, .env = env});
-  if (auto job = parse_detail(queue.out)) return job;
-  if (!queue.ok && queue.err.find("Invalid job id") == std::string::npos) {
-    throw Error(ErrorKind::kFailed, "Slurm does not answer: " + printable(last_lines(queue.err, 1)));
+  // Of an array, a task that is left says more than one that has ended. The records lag by up to five seconds.
+  for (const Strings& states : {Strings{}, Strings{"--states=all"}}) {
+    Strings argv{"squeue", "--all", "-h", "--jobs=" + id, "-O", kColumns};
+    argv.insert(argv.end(), states.begin(), states.end());
+    const RunResult queue = run({.argv = argv, .env = env});
+    if (auto job = parse_detail(queue.out)) return job;
+    if (!queue.ok && queue.err.find("Invalid job id") == std::string::npos) {
+      throw Error(ErrorKind::kFailed, "Slurm does not answer: " + printable(last_lines(queue.err, 1)));
+    }
   }
   // sacct has no dependency; Cluster holds its place.
-  return parse_detail(run_checked(
-      {.argv = {"sacct", "--allusers", "-XnP", "--jobs=" + id, "-o",
-                "JobID,State,User,Account,QOS,Partition,NodeList,AllocTRES,Timelimit,Start,Cluster,ExitCode,Reason"},
-       .env = env}));
+  constexpr const char* kRecordColumns =
+      "JobID,State,User,Account,QOS,Partition,NodeList,AllocTRES,Timelimit,Start,Cluster,ExitCode,JobIDRaw,Reason";
+  return parse_detail(
+      run_checked({.argv = {"sacct", "--allusers", "-XnP", "--jobs=" + id, "-o", kRecordColumns}, .env = env}));
 }
 
 }  // namespace hostler::slurm

@@ -28,8 +28,10 @@ struct JobDetail {
   // When it started or is expected to; 0 if unknown.
   int64_t start_time = 0;
   std::string dependency;
-  // "STATUS:SIGNAL", once it has left the queue.
+  // "STATUS:SIGNAL", once it has ended.
   std::string exit_code;
+  // Differs from `id` for an array's task or a heterogeneous job's part.
+  std::string own_id;
   std::string reason;
 };
 

@@ -1,5 +1,8 @@
 #include "slurm/queue.h"
 
+#include <fmt/core.h>
+#include <sys/wait.h>
+
 #include <array>
 
 #include "base/array_tasks.h"
@@ -36,6 +39,14 @@ int64_t parse_time_limit(const std::string& text) {
   return seconds;
 }
 
+std::string parse_exit_code(const std::string& text) {
+  if (text.find(':') != std::string::npos) return text;
+  const int64_t number = parse_int(text).value_or(-1);
+  if (number < 0 || number > UINT16_MAX) return "0:0";
+  const int status = static_cast<int>(number);
+  return WIFSIGNALED(status) ? fmt::format("0:{}", WTERMSIG(status)) : fmt::format("{}:0", WEXITSTATUS(status));
+}
+
 bool QueuedJob::holds_nodes() const {
   return state == "RUNNING" || state == "CONFIGURING" || state == "COMPLETING" || state == "SUSPENDED";
 }
@@ -70,8 +81,6 @@ Queue read_queue() {
   return parse_queue(run_checked(
       {.argv = {"squeue", "--all", "-h", "--states=all", "-O", kColumns}, .env = {"SLURM_TIME_FORMAT=%s"}}));
 }
-
-void requeue_job(const std::string& id) { change({.argv = {"scontrol", "requeue", find_sole_job_name(id)}}); }
 
 void requeue_jobs(const Strings& names) { change({.argv = {"scontrol", "requeue", join(names, ",")}}); }
 

@@ -40,11 +40,12 @@ using Queue = std::vector<QueuedJob>;
 
 // In seconds, from [[DAYS-]HOURS:]MINUTES:SECONDS. A word such as UNLIMITED is 0.
 int64_t parse_time_limit(const std::string& text);
+// As "STATUS:SIGNAL". Slurm 22.05's squeue prints the status as wait() gave it.
+std::string parse_exit_code(const std::string& text);
 
 Queue parse_queue(std::string_view output);
 Queue read_queue();
 
-void requeue_job(const std::string& id);
 void requeue_jobs(const Strings& names);
 void cancel_jobs(const Strings& names);
 // Ends the two minutes for which Slurm lets a requeued job rest.

@@ -154,10 +154,9 @@ void JobWatch::set_down(const Strings& nodes, const std::string& reason) {
   for (const slurm::QueuedJob* job : jobs_hit(jobs, going, unix_seconds())) note_kill(*job, going);
   Strings at_risk;
   if (needs_guard_) {
-    for (const slurm::QueuedJob* job : jobs_at_risk(jobs, going, unix_seconds())) {
-      guard_.watch(*job);
-      at_risk.push_back(job->name);
-    }
+    const auto found = jobs_at_risk(jobs, going, unix_seconds());
+    guard_.watch(found);
+    for (const slurm::QueuedJob* job : found) at_risk.push_back(job->name);
   }
   if (!at_risk.empty()) try_command([&] { slurm::cancel_jobs(at_risk); });
   slurm::update_nodes(nodes, "DOWN", reason);
@@ -167,7 +166,7 @@ void JobWatch::set_down(const Strings& nodes, const std::string& reason) {
 
 void JobWatch::follow_jobs_on(const std::set<std::string>& nodes) {
   for (const slurm::QueuedJob* job : jobs_hit(queue(), nodes, unix_seconds())) {
-    if (!job->holds_nodes()) try_command([job] { slurm::requeue_job(job->id); });
+    if (!job->holds_nodes()) try_command([job] { slurm::requeue_jobs({job->name}); });
     follow(job->id);
   }
   store_followed();
@@ -177,15 +176,18 @@ void JobWatch::evict(const std::set<std::string>& nodes) {
   for (const slurm::QueuedJob* job : jobs_hit(queue(), nodes, unix_seconds())) {
     // One that is ending has been requeued already, or is done.
     if (job->state == "COMPLETING") continue;
-    try_command([job] { slurm::requeue_job(job->id); });
+    try_command([job] { slurm::requeue_jobs({job->name}); });
     follow(job->id);
   }
 }
 
 void JobWatch::requeue_what_was_left_cancelled() {
   // Not queue(), to which a Slurm that does not answer has no jobs.
-  const Strings jobs = guard_.left_cancelled(slurm::read_queue(), unix_seconds());
-  if (!jobs.empty()) slurm::requeue_jobs(jobs);
+  queue_ = slurm::read_queue();
+  const Strings jobs = guard_.left_cancelled(*queue_, unix_seconds());
+  if (jobs.empty()) return;
+  queue_.reset();
+  slurm::requeue_jobs(jobs);
 }
 
 void JobWatch::advance(bool slurm_answers) {

@@ -2,7 +2,6 @@
 
 #include "base/log.h"
 #include "slurm/controller.h"
-#include "slurm/job_rows.h"
 
 namespace hostler::steward {
 namespace {
@@ -43,7 +42,7 @@ int64_t Parking::end_jobs(const resolved::Cluster& cluster) {
     ++left;
     if (job.state == "COMPLETING") continue;
     try {
-      job.may_requeue ? slurm::requeue_job(job.id) : slurm::cancel_job(job.id);
+      job.may_requeue ? slurm::requeue_jobs({job.name}) : slurm::cancel_jobs({job.name});
     } catch (const Error& error) {
       log("{}", error.what());
       continue;

@@ -52,8 +52,8 @@ RequeueGuard::RequeueGuard(State& state) : state_(state) {
   for (const std::string& mark : state.marks(kSeries)) watched_[mark] = 0;
 }
 
-void RequeueGuard::watch(const slurm::QueuedJob& job) {
-  watched_[mark_of(job)] = 0;
+void RequeueGuard::watch(const std::vector<const slurm::QueuedJob*>& jobs) {
+  for (const slurm::QueuedJob* job : jobs) watched_[mark_of(*job)] = 0;
   store();
 }
 

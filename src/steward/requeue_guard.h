@@ -24,8 +24,8 @@ class RequeueGuard {
  public:
   explicit RequeueGuard(State& state);
 
-  // Call it before the job is cancelled.
-  void watch(const slurm::QueuedJob& job);
+  // Call it before the jobs are cancelled.
+  void watch(const std::vector<const slurm::QueuedJob*>& jobs);
   bool watches_any() const { return !watched_.empty(); }
   // The watched jobs that are still cancelled, or are so again since slurmctld has lost their requeue.
   Strings left_cancelled(const slurm::Queue& queue, int64_t now);

@@ -49,7 +49,7 @@ TEST(RequeueGuard, TakesAHeterogeneousJobAsOne) {
 TEST(RequeueGuard, UndoesItsOwnCancellationAfterACrashAndNoOther) {
   const TemporaryFolder folder;
   State state(folder.path() / "state.db");
-  RequeueGuard(state).watch(job_that_is("RUNNING", 0).front());
+  RequeueGuard(state).watch({job_that_is("RUNNING", 0).data()});
 
   RequeueGuard guard(state);
   EXPECT_THAT(guard.left_cancelled(job_that_is("COMPLETING", 0), kNow), IsEmpty());

@@ -1,7 +1,6 @@
 #include "steward/why.h"
 
 #include "base/error.h"
-#include "base/process.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "steward/explain.h"
@@ -17,13 +16,6 @@ std::string script_log(const rpc::Node& node, const rpc::MachineRecord& record, 
   const rpc::LogReply reply = hub.read_logs(record.identity(), "startup", 10).value_or(rpc::LogReply());
   const auto log = std::ranges::find(reply.logs(), "startup", &rpc::Log::unit);
   return log == reply.logs().end() ? "" : printable(log->text());
-}
-
-// Faults name an array's task by a number of its own.
-std::string own_id(const std::string& job) {
-  if (parse_int(job)) return job;
-  const RunResult record = run({.argv = {"sacct", "--allusers", "-XnP", "--jobs=" + job, "-o", "JobIDRaw"}});
-  return record.out.substr(0, record.out.find('\n'));
 }
 
 }  // namespace
@@ -55,7 +47,7 @@ rpc::Explanation why(const std::string& subject, const StatusBoard::Posting& pos
     facts.nodes.push_back(facts.nodes.empty() ? facts_of(*node) : NodeFacts{*node});
   }
   rpc::Explanation answer = explain_job(facts);
-  add_job_faults(faults_of_job(state, own_id(job->id)), answer);
+  add_job_faults(faults_of_job(state, job->own_id), answer);
   add_job_maintenance(*job, posting.status, cluster, unix_seconds(), answer);
   return answer;
 }

@@ -1,8 +1,9 @@
 """`hostler why`, for jobs and nodes."""
 
 import pytest
+from harness.processes import daemons_among
 from harness.specs import cluster_spec, node_set
-from harness.waiting import wait_for
+from harness.waiting import wait_for, wait_until_equal
 from harness.workspace import Workspace
 
 
@@ -36,6 +37,27 @@ def test_follows_a_job_from_the_queue_to_its_end(cluster):
     first.release()
     assert "exit code 9" in await_answer(cluster, second.id, "FAILED")
     held.cancel()
+
+
+def test_knows_an_ended_job_before_the_records_do(cluster):
+    (slurmdbd,) = daemons_among(cluster.processes(), "slurmdbd")
+    with slurmdbd.stopped():
+        array = cluster.slurm.submit("exit $SLURM_ARRAY_TASK_ID", "--array=3-4")
+        wait_until_equal("the tasks' ends", lambda: array.queued("State").split(), ["FAILED"] * 2)
+
+        for task in (3, 4):
+            answer = cluster.workspace.hostler("why", "lab", f"{array.id}_{task}").stdout
+            assert f"Job {array.id}_{task} of " in answer and f"FAILED, with exit code {task}:0" in answer
+
+
+def test_knows_a_job_that_only_the_records_have(workspace):
+    cluster = workspace.deploy(cluster_spec(node_set(), config={"MinJobAge": 2}))
+    array = cluster.slurm.submit("exit $SLURM_ARRAY_TASK_ID", "--array=3-4")
+    wait_until_equal("the tasks' records", lambda: array.recorded("JobID,State").split(),
+                     [f"{array.id}_{task}|FAILED" for task in (3, 4)])
+    wait_until_equal("Slurm to forget the tasks", lambda: cluster.output("squeue -h -t all"), "", 120)
+
+    assert "FAILED, with exit code 3:0" in workspace.hostler("why", "lab", f"{array.id}_3").stdout
 
 
 def test_joins_a_waiting_job_with_its_nodes_boot_log(cluster):

@@ -89,7 +89,7 @@ bool RefusedLaunches::requeue_jobs() {
     }
     if (!refused) refused = jobs_refused_as_ended(tail_file(fs::path(layout::kLogs) / "slurmctld.log", kLogLines));
     if (!refused->contains(job.id)) continue;
-    slurm::requeue_job(job.id);
+    slurm::requeue_jobs({job.name});
     note_undone(subject);
     keeper_.gather_event(make_event(
         "steward", fmt::format("requeues {}, which its node refused after slurmctld had forgotten it", subject)));
