@@ -3,6 +3,7 @@
 import pytest
 from cloud import ZONE, open_cloud
 from cloud.audits import await_instances, leaving_nothing
+from harness.processes import daemons_among
 from harness.specs import cluster_spec, node_set
 from harness.waiting import wait_for
 
@@ -46,7 +47,7 @@ def test_the_directors_disk(cloud, workspace):
 
 def test_the_stewards_disk(cloud, workspace):
     cluster, controller = workspace.cluster("lab"), cloud.machine("lab-controller")
-    (steward,) = [process for process in controller.processes() if process.plays("steward")]
+    (steward,) = daemons_among(controller.processes(), "steward")
     with steward.stopped():
         controller.run(f"cd {STEWARDS_FOLDER} && mount -t tmpfs -o size=16m,mode=700 disk $PWD && cp -a * $PWD")
         steward.kill()

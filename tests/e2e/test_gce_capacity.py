@@ -3,6 +3,7 @@
 import pytest
 from cloud import ZONE, open_cloud
 from cloud.audits import GCE, await_instances, check_no_duplicates, leaving_nothing
+from harness.processes import daemons_among
 from harness.specs import cluster_spec, node_set
 from harness.waiting import wait_for, wait_until_equal
 
@@ -178,7 +179,7 @@ def test_nodes_that_returned_to_the_pool_take_jobs_after_slurmctld_restarts(clou
     job.cancel()
     cluster.slurm.await_node_state("errors-0", "idle~")
 
-    old = next(one for one in cloud.machine(cluster.machine("controller")).processes() if one.name == "slurmctld")
+    (old,) = daemons_among(cloud.machine(cluster.machine("controller")).processes(), "slurmctld")
     cluster.ssh("sudo scontrol shutdown slurmctld")
     wait_for("slurmctld to end", lambda: not old.runs())
     wait_for("slurmctld to answer", lambda: cluster.succeeds("sinfo"))

@@ -3,6 +3,7 @@
 import pytest
 from cloud import ZONE, open_cloud
 from cloud.audits import GCE, await_instances, leaving_nothing
+from harness.processes import daemons_among
 from harness.specs import cluster_spec, node_set
 from harness.waiting import wait_for
 
@@ -37,7 +38,7 @@ def cluster(cloud):
 
 
 def kill_steward(cloud, cluster):
-    (steward,) = [one for one in cloud.machine(cluster.machine("controller")).processes() if one.plays("steward")]
+    (steward,) = daemons_among(cloud.machine(cluster.machine("controller")).processes(), "steward")
     steward.kill()
 
 

@@ -9,6 +9,7 @@ from harness.console_client import Page
 from harness.hosts import changes, gpu_listing, start_machines, with_gpus
 from harness.machines import ADMIN, Login, Site
 from harness.paths import EXAMPLES
+from harness.processes import daemons_among
 from harness.specs import maintenance_window
 from harness.waiting import wait_for, wait_until_equal
 from harness.workspace import Workspace
@@ -114,9 +115,9 @@ def test_the_login_in_use_is_not_locked_out(lab):
 
 
 def test_an_unchanged_file_changes_nothing(lab):
-    daemons = {process.pid for process in lab.machines["node1"].processes() if process.name in ("slurmd", "munged")}
+    daemons = daemons_among(lab.machines["node1"].processes(), "slurmd", "munged")
     assert "(no changes)" in lab.workspace.deploy(lab.spec).deploy_output
-    assert len(daemons) == 2 and daemons <= {process.pid for process in lab.machines["node1"].processes()}
+    assert len(daemons) == 2 and daemons <= set(lab.machines["node1"].processes())
 
 
 def test_changed_hardware_drains_the_node_until_a_deploy_takes_it(lab):

@@ -7,6 +7,7 @@ from harness.api import Api
 from harness.hosts import changes, hosts_file
 from harness.machines import Machine, Site
 from harness.paths import PROGRAM
+from harness.processes import daemons_among
 from harness.prometheus import Scrape
 from harness.waiting import wait_for, wait_until_equal
 from harness.workspace import Workspace
@@ -31,7 +32,7 @@ def internal(machine, role, text="", **options):
 
 
 def stewards(machine):
-    return [process.pid for process in machine.processes() if process.plays("steward")]
+    return daemons_among(machine.processes(), "steward")
 
 
 def test_installing_can_be_repeated_refused_and_undone(site):
@@ -45,14 +46,14 @@ def test_installing_can_be_repeated_refused_and_undone(site):
     (steward,) = stewards(machine)
     assert machine.output("stat -c '%U %a' /run/hostler/link/steward.sock") == "admin 600"
     assert internal(machine, "install", json.dumps(SETTINGS)).stdout == "installed\n"
-    assert stewards(machine) == [steward]
+    assert stewards(machine) == {steward}
     other = json.dumps(SETTINGS | {"clusterUid": "2"})
     assert 'belongs to the cluster "lab"' in internal(machine, "install", other, status=1).stderr
     assert "hunter2" not in internal(machine, "credentials", '{"privateKey": hunter2', status=2).stderr
 
     machine.run("cp /root/hostler /root/newer && echo >>/root/newer")
     assert "copied" in machine.run("/root/newer internal install && rm /root/newer", input=json.dumps(SETTINGS)).stdout
-    assert stewards(machine) not in ([], [steward])
+    assert stewards(machine) not in (set(), {steward})
 
     internal(machine, "uninstall")
     assert internal(machine, "uninstall").stdout == "hostler is not installed\n"
@@ -79,7 +80,8 @@ def test_one_machine_with_its_own_database_and_a_late_file_server(site):
     with Workspace(site.account, network=site) as workspace:
         cluster = workspace.deploy(spec)
         assert cluster.output("srun ssh -o BatchMode=yes solo id -un", user="ada") == "ada"
-        assert workspace.query("jobs", "solo")["jobs"][0]["user"] == "ada"
+        (job,) = wait_for("the job to be listed", lambda: workspace.query("jobs", "solo").get("jobs"))
+        assert job["user"] == "ada"
         wait_for("metrics through SSH", lambda: Scrape(Api.on_socket(workspace)).total("cpus", node_set="all"))
         assert "slurm" not in machine.output("mariadb -e 'SHOW DATABASES'")
 

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from harness.paths import CHECKOUT
+from harness.processes import daemons_among
 from harness.prometheus import MONITORING, Scrape, labels_in, prometheus_of
 from harness.server import Server
 from harness.specs import cluster_spec, node_set
@@ -138,7 +139,7 @@ def test_a_hung_steward_is_down_and_its_successor_has_its_counts_and_samples(lab
         return viewer.get("/hostler/v1/clusters/lab/samples", seconds=3600, points=1000)["samples"][0]
 
     faults, sample = Scrape(viewer).total("faults_total"), oldest_sample()
-    (steward,) = (process for process in lab.processes() if process.plays("steward"))
+    (steward,) = daemons_among(lab.processes(), "steward")
 
     with steward.stopped():
         scrape = Scrape(viewer)

@@ -11,6 +11,7 @@ from cloud import ZONE, open_cloud
 from cloud.audits import GCE, check_no_duplicates
 from harness.hosts import hosts_file, start_machines
 from harness.machines import Site
+from harness.processes import daemons_among
 from harness.specs import cluster_spec, node_set
 from harness.waiting import wait_for, wait_until_equal
 from harness.workspace import Workspace
@@ -222,11 +223,11 @@ def test_a_newer_hostler_replaces_the_steward_and_the_agents_under_a_running_job
     job = cluster.slurm.start_waiting_job("-N2")
 
     def running(*names):
-        return {process for process in provider.processes() if process.name in names}
+        return daemons_among(provider.processes(), *names)
 
     def program_sizes():
         with suppress(FileNotFoundError, ProcessLookupError):
-            return {os.stat(f"/proc/{process.pid}/exe").st_size for process in running("hostler")}
+            return {os.stat(f"/proc/{one.pid}/exe").st_size for one in provider.processes() if one.name == "hostler"}
 
     daemons = running("slurmctld", "slurmd", "mariadbd")
     workspace.director().kill()

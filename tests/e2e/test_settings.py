@@ -1,5 +1,6 @@
 """The `config` maps: Slurm's settings that hostler has no key for."""
 
+from harness.processes import daemons_among
 from harness.specs import cluster_spec, node_set
 
 
@@ -25,7 +26,7 @@ def test_settings_reach_slurm_and_leave_it_again(workspace):
 
 def test_rejected_settings_are_all_named_and_nothing_is_touched(workspace):
     cluster = workspace.deploy(configured())
-    controller = {process for process in cluster.processes() if process.name == "slurmctld"}
+    controller = daemons_among(cluster.processes(), "slurmctld")
     bad = configured({"MaxArraySiz": 5, "MinJobAge": 600}, {"MaxTime": "forever"}, {"Wieght": 1})
 
     for flags in ([], ["--dry-run"]):
@@ -36,7 +37,7 @@ def test_rejected_settings_are_all_named_and_nothing_is_touched(workspace):
     assert "lab.yaml:" in workspace.deploy(configured({"SlurmUser": "root"}), status=2).deploy_output
 
     assert cluster.describe()["generation"] == "1"
-    assert {process for process in cluster.processes() if process.name == "slurmctld"} == controller
+    assert daemons_among(cluster.processes(), "slurmctld") == controller
 
 
 def test_new_cluster_with_a_rejected_setting_is_mended_by_the_next_deploy(workspace):

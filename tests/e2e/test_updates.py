@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from harness.processes import daemons_among
 from harness.specs import cluster_spec, node_set
 from harness.waiting import wait_for, wait_until_equal
 
@@ -25,7 +26,7 @@ def changes(plan):
 
 
 def daemons(cluster):
-    return {process for process in cluster.processes() if process.name in DAEMONS}
+    return daemons_among(cluster.processes(), *DAEMONS)
 
 
 def await_generation(cluster, number):

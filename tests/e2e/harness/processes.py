@@ -9,6 +9,9 @@ from pathlib import Path
 
 from .waiting import wait_for
 
+# PF_FORKNOEXEC, among the flags in /proc/PID/stat.
+HAS_NOT_EXECUTED = 0x40
+
 
 @dataclass(frozen=True)
 class Process:
@@ -19,6 +22,7 @@ class Process:
     parent: int = field(compare=False)
     name: str = field(compare=False)
     argv: tuple = field(compare=False)
+    is_copy: bool = field(compare=False)
 
     @classmethod
     def with_id(cls, pid):
@@ -33,7 +37,8 @@ class Process:
         state, parent, threads, started = fields[0], int(fields[1]), int(fields[17]), int(fields[19])
         if state in "ZX" and threads <= 1:
             return None
-        return cls(pid, started, parent, head.partition("(")[2], tuple(command.rstrip("\0").split("\0")))
+        argv = tuple(command.rstrip("\0").split("\0"))
+        return cls(pid, started, parent, head.partition("(")[2], argv, bool(int(fields[6]) & HAS_NOT_EXECUTED))
 
     def runs(self):
         return Process.with_id(self.pid) == self
@@ -96,3 +101,8 @@ class Process:
 def all_processes():
     found = (Process.with_id(int(name)) for name in os.listdir("/proc") if name.isdigit())
     return [process for process in found if process]
+
+
+def daemons_among(processes, *names):
+    """By program or role. A child that has yet to start its own program has its parent's name, and is left out."""
+    return {one for one in processes if not one.is_copy and any(one.name == name or one.plays(name) for name in names)}
