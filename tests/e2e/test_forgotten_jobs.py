@@ -37,6 +37,26 @@ def test_a_job_whose_end_slurmctld_forgot_in_its_crash_does_not_hold_a_dynamic_n
     job.finish()
 
 
+def test_an_inactive_limit_ends_an_allocation_whose_end_was_forgotten_and_spares_a_live_one(workspace):
+    lab = Faults(workspace.deploy(cluster_spec(node_set(static=2), config={"InactiveLimit": 15})))
+    for name in ("ended", "live"):
+        wait = f"touch began-{name}; until [ -e release-{name} ]; do sleep 0.2; done"
+        lab.cluster.ssh(f"setsid --fork salloc --exclusive -J {name} sh -c '{wait}' </dev/null >/dev/null 2>&1")
+        wait_for(f"the allocation {name}", lambda name=name: lab.cluster.succeeds(f"test -e began-{name}"))
+
+    def running():
+        return lab.cluster.output("squeue -h -t running -S j -o %j", status=None).split()
+
+    checkpoint = Checkpoint(lab)
+    lab.cluster.ssh("touch release-ended")
+    wait_until_equal("the jobs", running, ["live"])
+
+    checkpoint.crash_back()
+
+    wait_until_equal("the jobs after the crash", running, ["ended", "live"])
+    wait_until_equal("the jobs after the limit", running, ["live"])
+
+
 def test_jobs_whose_start_slurmctld_forgot_in_its_crash_run_again_and_cost_no_node(workspace):
     lab = Faults(workspace.deploy(cluster_spec(node_set(static=2, machineType="a2-highgpu-1g"))))
     count = 12
