@@ -69,7 +69,7 @@ def test_metrics_and_samples_follow_nodes_and_jobs(lab, viewer, prometheus):
     assert [present[key] for key in ["busyNodes", "runningJobs", "waitingJobs", "allocatedGpus"]] == [1, 1, 80, 1]
     held.cancel()
     job.release()
-    job.finish()
+    job.await_recorded("COMPLETED")
     assert "Goodput 100%" in lab.workspace.hostler("usage", "lab").stdout
 
 

@@ -93,8 +93,8 @@ def test_announced_maintenance_keeps_off_only_the_jobs_that_would_not_finish(clu
     cluster.ssh("scontrol create res reservation=own start=now+9days duration=5 users=root nodes=lab-odd-0")
     faults.hostler("fault", "maintenance", "cpu-1", "--in", "1h")
     wait_for("the reservation", lambda: "lab-cpu-1" in reserved_nodes(cluster))
-    assert "host maintenance is announced" in events_of(cluster, "lab-cpu-1")
-    assert "Host maintenance stops it at" in faults.why("cpu-1")
+    faults.await_event("cpu-1", "host maintenance is announced")
+    faults.await_why("cpu-1", "Host maintenance stops it at")
 
     assert sorted(cluster.output("srun -N2 --time=120 hostname").split()) == ["lab-cpu-0", "lab-cpu-2"]
     assert sorted(cluster.output("srun -N3 --time=30 hostname").split()) == cluster.machines("cpu", 3)

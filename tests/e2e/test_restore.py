@@ -6,7 +6,7 @@ import tarfile
 
 import pytest
 from harness.specs import cluster_spec, node_set
-from harness.waiting import wait_for
+from harness.waiting import wait_for, wait_until_equal
 from harness.workspace import Workspace
 
 BACKUP = "lab.tar.gz"
@@ -64,7 +64,7 @@ def test_a_running_cluster_goes_back_to_its_backup(workspace):
 
     assert "later" not in cluster.output("squeue; sacct")
     # It was running at the backup.
-    wait_for("job 1 to run again", lambda: cluster.output("sacct -nXP -j 1 -o State"), lambda seen: seen == "COMPLETED")
+    wait_until_equal("job 1's second run", lambda: cluster.output("sacct -nXP -j 1 -o State"), "COMPLETED")
 
 
 def test_a_deleted_cluster_is_made_again_with_its_users_ids(workspace):
@@ -77,5 +77,5 @@ def test_a_deleted_cluster_is_made_again_with_its_users_ids(workspace):
     # The job that ran at the backup runs again, in a new home.
     cluster.ssh("touch release-1")
     assert cluster.output("id ada; id zoe") == ids
-    assert cluster.output("sacct -nXP -j 1 -o JobID") == "1"
+    wait_until_equal("the record of job 1", lambda: cluster.output("sacct -nXP -j 1 -o JobID"), "1")
     assert cluster.output("srun hostname", user="ada") == "lab-cpu-0"

@@ -2,7 +2,7 @@
 
 import pytest
 from harness.specs import cluster_spec, node_set
-from harness.waiting import wait_until_equal
+from harness.waiting import wait_for, wait_until_equal
 from harness.workspace import Workspace
 
 RESERVED = {"id": "reserved", "reservation": "projects/p/zones/us-central1-a/reservations/res1", "staticNodeCount": 1}
@@ -35,7 +35,7 @@ def test_prologs_and_epilogs_run_around_the_job_in_the_files_order(cluster):
     expected = [*(f"prolog-{number}" for number in range(1, 12)), "job", "epilog-b", "epilog-a"]
     wait_until_equal("the order", lambda: cluster.output(f"cat /tmp/order-{job.id}", "cpu-0").split(), expected)
     assert "prolog-11" in cluster.log("cpu-0", "prolog")
-    assert "epilog-a" in cluster.log("cpu-0", "epilog")
+    wait_for("the epilog's log", lambda: cluster.log("cpu-0", "epilog"), lambda log: "epilog-a" in log)
 
 
 def test_node_has_its_machine_types_shape(cluster):
