@@ -90,6 +90,6 @@ void cancel_jobs(const Strings& names) {
   change({.argv = argv});
 }
 
-void end_rest(const std::string& id) { change({.argv = {"scontrol", "update", "JobId=" + id, "StartTime=now"}}); }
+void end_rest(const std::string& name) { change({.argv = {"scontrol", "update", "JobId=" + name, "StartTime=now"}}); }
 
 }  // namespace hostler::slurm

@@ -49,6 +49,6 @@ Queue read_queue();
 void requeue_jobs(const Strings& names);
 void cancel_jobs(const Strings& names);
 // Ends the two minutes for which Slurm lets a requeued job rest.
-void end_rest(const std::string& id);
+void end_rest(const std::string& name);
 
 }  // namespace hostler::slurm

@@ -16,6 +16,7 @@ constexpr int kLongestFollow = 900;
 // slurmctld tries to reach a node every second for ten, and its order would kill a new run as well as the old.
 constexpr int kTimeToGiveUpKill = 13;
 constexpr int kTimeToDeliverKill = 3;
+constexpr int kMostRefusals = 4;
 
 // More nodes would help it. "None" is left out: that job may be about to start.
 bool waits_for_nodes(const slurm::QueuedJob& job) {
@@ -30,11 +31,13 @@ bool has_just_failed(const slurm::QueuedJob& job, int64_t now) {
   return job.state == "FAILED" && job.nodes.size() > 1 && job.end_time >= now - kJustNow;
 }
 
-void try_command(const std::function<void()>& command) {
+bool try_command(const std::function<void()>& command) {
   try {
     command();
+    return true;
   } catch (const Error& error) {
     log("{}", error.what());
+    return false;
   }
 }
 
@@ -206,7 +209,8 @@ void JobWatch::advance(bool slurm_answers) {
     if (job.state == "PENDING") {
       // Nodes refuse a job's new start in the second in which they ended its last.
       if (std::exchange(found->second.pending_since, now) == 0 || kills_under_way_.contains(job.id)) continue;
-      try_command([&job] { slurm::end_rest(job.id); });
+      // Slurm refuses, after five seconds, while it waits for slurmdbd to record the job. So may it for the next one.
+      if (!try_command([&job] { slurm::end_rest(job.name); }) && ++found->second.refusals < kMostRefusals) break;
     } else if (job.state == "REQUEUED") {
       continue;
     }

@@ -47,6 +47,7 @@ class JobWatch {
   void note_in_service(const std::string& node);
   // Requeues the batch jobs of nodes that stay up.
   void evict(const std::set<std::string>& nodes);
+  bool follows(const std::string& job) const { return followed_.contains(job); }
   bool follows_any() const { return !followed_.empty() || guard_.watches_any(); }
   // Asking a slurmctld that is away would hold the loop up for ten seconds.
   void advance(bool slurm_answers);
@@ -56,6 +57,8 @@ class JobWatch {
     int64_t since = 0;
     // When it was first seen waiting again.
     int64_t pending_since = 0;
+    // Of the request to end its rest.
+    int refusals = 0;
   };
 
   void note_kill(const slurm::QueuedJob& job, const std::set<std::string>& nodes);

@@ -37,7 +37,8 @@ int64_t Parking::end_jobs(const resolved::Cluster& cluster) {
   // slurmctld forgets this when it ends.
   for (const resolved::Partition& partition : cluster.partitions()) slurm::halt_partition(partition.id());
   int64_t left = 0;
-  for (const slurm::QueuedJob& job : slurm::read_queue()) {
+  const slurm::Queue queue = slurm::read_queue();
+  for (const slurm::QueuedJob& job : queue) {
     if (!job.holds_nodes()) continue;
     ++left;
     if (job.state == "COMPLETING") continue;
@@ -52,7 +53,10 @@ int64_t Parking::end_jobs(const resolved::Cluster& cluster) {
         "steward", fmt::format("{} job {}, as the cluster stops", job.may_requeue ? "requeued" : "cancelled", job.id)));
   }
   keeper_.jobs().advance(/*slurm_answers=*/true);
-  return left;
+  // Their rests must end now: a job that slurmctld was recording when it stopped takes no update afterwards.
+  return left + std::ranges::count_if(queue, [this](const slurm::QueuedJob& job) {
+           return job.state == "PENDING" && keeper_.jobs().follows(job.id);
+         });
 }
 
 int64_t Parking::delete_machines(const View& seen) {

@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from harness.faults import Faults
+from harness.faults import ANY_LATER_RUN, Faults
 from harness.specs import cluster_spec, node_set
 from harness.waiting import wait_for, wait_until_equal
 from harness.workspace import Workspace
@@ -11,6 +11,7 @@ from harness.workspace import Workspace
 pytestmark = pytest.mark.long
 
 OUTAGE_SECONDS = 60
+SLURMS_REST_SECONDS = 120
 
 
 @pytest.fixture(scope="module")
@@ -65,3 +66,20 @@ def test_killing_the_controllers_daemons_under_load_loses_no_job_and_no_record(l
     finally:
         print(lab.cluster.output("squeue; sinfo -R", status=None), *lab.messages(), sep="\n")
     assert set(lab.cluster.output("cat ran").split()) == {str(task) for task in range(1, count + 1)}
+
+
+def test_a_requeued_job_is_spared_its_rest_although_slurm_first_refuses_that(workspace):
+    lab = Faults(workspace.deploy(cluster_spec(node_set(static=2))))
+    job = lab.start_job(1)
+    job.await_recorded("RUNNING")
+    # The node stays away, so that slurmctld has asked for the job's new record before the steward ends the rest.
+    lab.cause("stockout", "cpu")
+
+    with lab.processes("controller", "slurmdbd")[0].stopped():
+        lab.cause("crash", job.queued("NodeList"))
+        wait_for("the refusal", lambda: "DB index is being set" in lab.cluster.log("controller", "steward"))
+
+    lab.await_run(job, ANY_LATER_RUN, 1)
+    times = lab.cluster.output(f"SLURM_TIME_FORMAT=%s squeue -h -j {job.id} -O SubmitTime,EligibleTime")
+    requeued, eligible = map(int, times.split())
+    assert eligible - requeued < SLURMS_REST_SECONDS

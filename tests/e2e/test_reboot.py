@@ -75,3 +75,16 @@ def test_a_stopped_cluster_stays_stopped_until_it_is_started(workspace):
     assert once.state() == "CANCELLED"
     workspace.hostler("stop", "lab", "--auto-approve")
     cluster.delete()
+
+
+def test_a_job_that_a_stop_requeues_is_spared_its_rest_before_slurmctld_ends(workspace):
+    cluster = workspace.deploy(cluster_spec())
+    job = cluster.slurm.start_waiting_job()
+
+    workspace.hostler("stop", "lab", "--auto-approve")
+    workspace.hostler("start", "lab")
+
+    log = cluster.log("controller", "slurmctld", "--lines", "1000")
+    assert f"update_job: complete JobId={job.id} " in log.partition("Terminate signal")[0]
+    job.release()
+    job.finish()
