@@ -72,8 +72,10 @@ class Job:
         return done.stdout.strip()
 
     def recorded(self, column):
-        """A column of sacct, which learns of changes a moment late."""
-        return self._cluster.output(f"sacct -nXP -j {self.id} -o {column}")
+        """A column of sacct, which learns of changes a moment late. Empty until the record is whole."""
+        lines = self._cluster.output(f"sacct -nXP -j {self.id} -o Partition,{column}").splitlines()
+        # For up to five seconds, Slurm 22.05 has only a stub made from the job's steps, without a partition.
+        return "\n".join(line.partition("|")[2] for line in lines if not line.startswith("|"))
 
     def state(self):
         return self.queued("State")
