@@ -34,6 +34,8 @@ rpc::Daemon steward_daemon() {
   rpc::Daemon daemon;
   daemon.set_name("steward");
   for (const char* word : {layout::kProgram, "internal", "steward"}) daemon.add_command(word);
+  // Each of its many threads would in time hoard up to 240 kB of freed blocks. The small ones matter for speed.
+  daemon.add_environment("GLIBC_TUNABLES=glibc.malloc.tcache_max=128");
   // Whatever replaces either restarts the agent, and the steward must follow.
   daemon.set_revision(fingerprint(fmt::format("{} {}", ProgramWatch::written().time_since_epoch().count(),
                                               read_file_if_present(layout::kSettings).value_or(""))));
