@@ -9,6 +9,7 @@ import re
 import shlex
 import time
 from collections import Counter
+from statistics import median_low
 
 from harness.specs import cluster_spec, node_set
 from harness.waiting import wait_for, wait_until_equal
@@ -80,12 +81,23 @@ class Soak:
         found[0].kill()
         return f"kill {name}"
 
+    def act(self):
+        (action,) = self.random.choices([self.submit, self.update, self.drill, self.kill], [80, 3, 9, 8])
+        self.done[action()] += 1
+        # The pace of the load, not a wait for anything.
+        time.sleep(self.random.expovariate(ACTIONS_A_SECOND))
+
     def run_until(self, progress):
         while self.progress() < progress:
-            (action,) = self.random.choices([self.submit, self.update, self.drill, self.kill], [80, 3, 9, 8])
-            self.done[action()] += 1
-            # The pace of the load, not a wait for anything.
-            time.sleep(self.random.expovariate(ACTIONS_A_SECOND))
+            self.act()
+
+    def median_memory_until(self, progress):
+        """One reading says little: the steward's varies by a fifth with the work of the moment."""
+        readings = []
+        while not readings or self.progress() < progress:
+            self.act()
+            readings.append(self.memory())
+        return {role: median_low(reading[role] for reading in readings) for role in readings[0]}
 
     def memory(self):
         """In kB, without the program's own pages."""
@@ -104,11 +116,11 @@ class Soak:
 
 def test_soak(workspace):
     soak = Soak(workspace)
-    soak.run_until(0.6)
-    early = soak.memory()
-    soak.run_until(1)
-    late = soak.memory()
-    print(f"\n{dict(sorted(soak.done.items()))}\nkB at 60%: {early}\nkB at the end: {late}")
+    soak.run_until(0.5)
+    early = soak.median_memory_until(0.6)
+    soak.run_until(0.9)
+    late = soak.median_memory_until(1)
+    print(f"\n{dict(sorted(soak.done.items()))}\nkB from 50% to 60%: {early}\nkB in the last 10%: {late}")
 
     workspace.hostler("fault", "lab", "clear", "lab")
     # The marks of `await_saved`, which a kill has brought back.
