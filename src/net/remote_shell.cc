@@ -106,11 +106,14 @@ void RemoteShell::open() const {
   if (connect_unix(folder_ / file("control"))) return;
   make_folder(folder_, 0700);
   const Fd lock = exclusive(folder_ / file("lock"));
+  // A login outlives a director that is killed. Of two at once, one would stay for good, as no master.
+  const fs::path login_lock = fs::absolute(folder_ / file("login"));
+  exclusive(login_lock);
   if (connect_unix(folder_ / file("control"))) return;
   fs::remove(folder_ / file("control"));
   fs::remove(folder_ / file("socket"));
 
-  const auto log_in = [this](Strings words, const Strings& command) {
+  const auto log_in = [&](Strings words, const Strings& command) {
     words.insert(words.begin(), target_.options.begin(), target_.options.end());
     for (const char* option : {"BatchMode=yes", "ConnectTimeout=7", "ServerAliveInterval=10", "ServerAliveCountMax=3",
                                "ClearAllForwardings=yes", "ForwardAgent=no", "ForwardX11=no", "PermitLocalCommand=no",
@@ -120,6 +123,7 @@ void RemoteShell::open() const {
     words.insert(words.end(), {"-T", "--", target_.destination});
     words.insert(words.end(), command.begin(), command.end());
     Command login = ssh(words);
+    login.argv.insert(login.argv.begin(), {"flock", "--close", login_lock});
     login.timeout = 45s;
     return hostler::run(login);
   };

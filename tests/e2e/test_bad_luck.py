@@ -5,8 +5,16 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from harness.hosts import hosts_file, start_machines
+from harness.machines import Site
 from harness.specs import cluster_spec, node_set
 from harness.waiting import PATIENCE, wait_for
+from harness.workspace import Workspace
+
+GATED_SSH = """#!/bin/sh
+case "$*" in *ControlMaster=yes*) echo login >>~/logins; until [ -e ~/gate ]; do sleep 0.1; done ;; esac
+exec /usr/bin/ssh "$@"
+"""
 
 
 def test_a_deploy_goes_on_after_ctrl_c(workspace):
@@ -52,3 +60,28 @@ def test_a_damaged_database_is_reported_and_kept(workspace, damage):
     assert database.read_bytes() == damage
     for file, content in whole.items():
         file.write_bytes(content)
+
+
+def test_a_login_that_outlives_its_director_is_not_doubled_by_the_next():
+    with Site() as site, Workspace(site.account, network=site) as plain:
+        start_machines(site, head={})
+        workspace = plain.with_environment(PATH=f"{plain.folder('bin')}:/usr/bin:/bin")
+        workspace.write("bin/ssh", GATED_SSH).chmod(0o755)
+        logins = workspace.write("logins", "")
+        file = workspace.cluster_file(hosts_file("lab", "admin@head", ["admin@head"]))
+
+        def awaits_connection():
+            director = workspace.director()
+            return director and any("/connections/" in path for path in director.open_files())
+
+        with ThreadPoolExecutor() as pool:
+            try:
+                plan = pool.submit(workspace.hostler, "deploy", file, "--dry-run")
+                wait_for("the first login", logins.read_text)
+                workspace.director().kill()
+                wait_for("the next director to want the connection", awaits_connection)
+            finally:
+                workspace.write("gate", "")
+            plan.result()
+
+        assert logins.read_text() == "login\n"
