@@ -85,25 +85,33 @@ class NetworkServer {
   std::string url() const { return (tls_ ? "https://" : "http://") + own_endpoint(listener_).text(); }
 
   void start(Backend& backend) {
-    std::thread([this, &backend] {
-      serve_connections(listener_, [&](Fd socket) { serve(std::move(socket), backend); });
-    }).detach();
+    std::thread([this, &backend] { admit_until_shut(listener_, [&] { return admit(backend); }); }).detach();
   }
 
  private:
-  void serve(Fd socket, Backend& backend) const {
+  // Each connection holds a copy of one.
+  using Tally = std::shared_ptr<bool>;
+  static long count(const Tally& tally) { return tally.use_count() - 1; }
+
+  ConnectionHandler admit(Backend& backend) const {
     // So many more are told why they are turned away.
     constexpr int kMostTurnedAway = 64;
-    const auto held = open_;
-    const long open = held.use_count() - 1;
+    const bool admitted = count(admitted_) < most_connections_;
+    if (!admitted && count(turned_away_) >= kMostTurnedAway) return {};
+    return [this, &backend, admitted, held = admitted ? admitted_ : turned_away_](Fd socket) {
+      serve(std::move(socket), backend, admitted);
+    };
+  }
+
+  void serve(Fd socket, Backend& backend, bool admitted) const {
     const std::string address = peer_endpoint(socket).host;
     // Without an address, the peer has gone.
-    if (open > most_connections_ + kMostTurnedAway || address.empty()) return;
+    if (address.empty()) return;
     send_at_once(socket);
     Stream stream(std::move(socket));
     stream.set_deadline(10s);
     if (tls_ && !stream.accept_tls(*tls_)) return;
-    if (open <= most_connections_)
+    if (admitted)
       return serve_http(stream, route_connection(backend, {Peer::Way::kNetwork, address, tls_.has_value()}));
     const auto turn_away = [this](const HttpRequest&) {
       return error_response(
@@ -115,8 +123,8 @@ class NetworkServer {
   int most_connections_;
   std::optional<TlsContext> tls_;
   Fd listener_;
-  // Each connection holds a copy.
-  std::shared_ptr<bool> open_ = std::make_shared<bool>();
+  Tally admitted_ = std::make_shared<bool>();
+  Tally turned_away_ = std::make_shared<bool>();
 };
 
 Fd take_over(const Home& home) {

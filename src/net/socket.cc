@@ -71,13 +71,15 @@ std::pair<Fd, Fd> socket_pair() {
   return {Fd(ends[0]), Fd(ends[1])};
 }
 
-void serve_until_shut(const Fd& listener, const std::function<void(Fd)>& handle) {
+void admit_until_shut(const Fd& listener, const std::function<ConnectionHandler()>& admit) {
   while (true) {
     try {
       const int accepted = accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC);
       if (accepted < 0 && errno == EINVAL) return;
       Fd connection(checked(accepted, "accept a connection"));
-      std::thread([handle, connection = std::move(connection)]() mutable {
+      ConnectionHandler chosen = admit();
+      if (!chosen) continue;
+      std::thread([handle = std::move(chosen), connection = std::move(connection)]() mutable {
         try {
           handle(std::move(connection));
         } catch (const std::exception& error) {
@@ -92,7 +94,11 @@ void serve_until_shut(const Fd& listener, const std::function<void(Fd)>& handle)
   }
 }
 
-void serve_connections(const Fd& listener, const std::function<void(Fd)>& handle) {
+void serve_until_shut(const Fd& listener, const ConnectionHandler& handle) {
+  admit_until_shut(listener, [&] { return handle; });
+}
+
+void serve_connections(const Fd& listener, const ConnectionHandler& handle) {
   serve_until_shut(listener, handle);
   throw Error(ErrorKind::kFailed, "a socket has stopped listening");
 }

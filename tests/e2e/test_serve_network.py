@@ -33,9 +33,18 @@ def head_of_create(length, token=None):
     return f"POST {CLUSTERS}?clusterId=lab HTTP/1.1\r\n{headers}\r\n".encode()
 
 
-def error_code_on(connection):
+def ask_health(connection, token):
+    connection.sendall(f"GET {HEALTH} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n\r\n".encode())
+
+
+def response_on(connection):
     response = http.client.HTTPResponse(connection)
     response.begin()
+    return response
+
+
+def error_code_on(connection):
+    response = response_on(connection)
     assert json.load(response)["error"]["code"] == response.status
     return response.status
 
@@ -152,6 +161,21 @@ def test_connections_past_the_limit_are_turned_away_until_one_ends(workspace):
         assert workspace.cluster_names() == []
         held[0].close()
         wait_until_equal("health", lambda: api.send("GET", HEALTH).status, 200)
+
+
+def test_first_of_a_burst_are_admitted_and_the_rest_take_no_place(workspace):
+    with Server(workspace, "--max-connections", "20") as server, ExitStack() as connections:
+        token = server.token("viewer")
+        with workspace.director().stopped():
+            *burst, silent = [connections.enter_context(connect(server)) for _ in range(41)]
+            for connection in burst:
+                ask_health(connection, token)
+
+        assert [response_on(connection).status for connection in burst] == [200] * 20 + [503] * 20
+        burst[0].close()
+        wait_until_equal("health", lambda: server.api(token).send("GET", HEALTH).status, 200)
+        ask_health(silent, token)
+        assert error_code_on(silent) == 503
 
 
 def test_head_has_a_limit(server, editor):
