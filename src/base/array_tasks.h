@@ -10,6 +10,6 @@ namespace hostler {
 // What means this job alone, such as "12_3", from squeue's JobID and JobArrayID.
 std::string sole_job_name(const std::string& id, const std::string& array_id);
 // Asks squeue for them, and throws if it does not answer.
-std::string find_sole_job_name(const std::string& id, Strings environment = {});
+std::string find_sole_job_name(const std::string& id, Strings environment);
 
 }  // namespace hostler

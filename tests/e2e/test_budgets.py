@@ -1,7 +1,6 @@
 """Prices, budgets and `hostler usage`."""
 
 import pytest
-from harness.faults import Faults
 from harness.specs import cluster_spec, node_set
 from harness.waiting import wait_for, wait_until_equal
 
@@ -35,7 +34,7 @@ def test_a_spent_account_starts_no_job_until_its_budget_is_raised(workspace):
     waiting = [cluster.slurm.submit("true", f"--qos={qos}", user="ada") for qos in ["normal", "wide"]]
     for job in waiting:
         wait_for("a limit to hold the job", lambda job=job: job.queued("Reason").startswith("AssocGrp"))
-        Faults(cluster).await_why(job.id, "account physics has spent its budget")
+        cluster.await_why(job.id, "account physics has spent its budget")
     assert running.state() == "RUNNING"
     assert cluster.output("srun echo others run") == "others run"
 

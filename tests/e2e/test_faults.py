@@ -51,8 +51,8 @@ def test_a_running_job_gets_over(lab, kind, cause, remedy):
     lab.cause(kind, "watched-1")
 
     lab.await_run(job, ANY_LATER_RUN, 2)
-    assert cause in lab.why(job.id)
-    assert cause in lab.why("watched-1")
+    assert cause in lab.cluster.why(job.id)
+    assert cause in lab.cluster.why("watched-1")
     events = "\n".join(lab.messages("watched-1")[earlier:])
     assert cause in events
     assert remedy in events
@@ -78,7 +78,7 @@ def test_a_fault_between_two_jobs_never_reaches_the_second(lab, node):
     assert job.finish() == ["began", "0", "0"]
     assert job.queued("RestartCnt") == "1"
     assert f"turned away job {job.id} before it started" in lab.messages(node)
-    assert "uncorrected ECC errors" in lab.why(job.id)
+    assert "uncorrected ECC errors" in lab.cluster.why(job.id)
     assert "check gpu-ecc failed" in "\n".join(lab.messages(node))
 
 
@@ -96,7 +96,7 @@ def test_a_fault_requeues_only_the_task_of_an_array_that_it_hits(lab):
     wait_for("the second task's second run", lambda: runs_of_array(lab), lambda runs: runs.count("2") == 2)
     wait_until_equal("the queue", lambda: lab.cluster.output("squeue -h"), "")
     assert runs_of_array(lab) == ["1", "2", "2"]
-    assert ["ECC errors" in lab.why(f"{array.id}_{task}") for task in (1, 2)] == [False, True]
+    assert ["ECC errors" in lab.cluster.why(f"{array.id}_{task}") for task in (1, 2)] == [False, True]
 
 
 def runs_of_array(lab):
@@ -119,7 +119,7 @@ def test_a_job_may_waive_the_check_and_srun_is_told_of_a_failure(lab):
 
 
 def test_a_check_whose_tool_is_missing_says_so(lab):
-    assert "Check dcgm did not run: dcgmi is not installed." in lab.why("gpu-0")
+    assert "Check dcgm did not run: dcgmi is not installed." in lab.cluster.why("gpu-0")
 
 
 def test_a_host_that_keeps_failing_stays_out(lab):

@@ -54,13 +54,6 @@ def cluster(cloud):
         yield cluster
 
 
-def await_why(cluster, subject, words):
-    def why():
-        return cluster.workspace.hostler("why", cluster.name, subject).stdout
-
-    return wait_for(f"why to say {words!r}", why, lambda answer: words in answer)
-
-
 def check_job_runs(cloud, cluster, job, node_set):
     assert sorted(job.finish()) == cluster.machines(node_set, 2)
     check_no_duplicates(cloud)
@@ -97,7 +90,7 @@ def test_after_a_stock_out_the_job_waits_visibly_and_the_request_backs_off(cloud
     cloud.capacity.set_stock("STANDARD", 0, machine_type="n2-standard-2")
     try:
         job = submit(cluster, "empty")
-        await_why(cluster, job.id, "does not have enough resources")
+        cluster.await_why(job.id, "does not have enough resources")
         job.await_state("PENDING")
         assert len(cloud.calls_of("compute.instances.bulkInsert", start)) <= 2
     finally:
@@ -123,7 +116,7 @@ def test_with_spot_sold_out_the_job_runs_on_the_fallback_and_why_says_so(cloud, 
     finally:
         cloud.capacity.set_stock("SPOT", None)
 
-    answer = await_why(cluster, job.id, f"on demand in {OTHER_ZONE}")
+    answer = cluster.await_why(job.id, f"on demand in {OTHER_ZONE}")
     assert f"Spot in {ZONE}" in answer
     assert ways_of(cloud, cluster, job) == [("STANDARD", OTHER_ZONE), ("one", ZONE)]
     check_no_duplicates(cloud)
@@ -158,14 +151,14 @@ def test_new_nodes_return_to_the_earlier_way_once_it_has_rested(cloud, cluster):
 
 def test_flex_start_waits_visibly_and_is_bought_again_only_for_a_job(cloud, cluster):
     node = cluster.machine("flex-0")
-    await_why(cluster, node, "Flex-start")
+    cluster.await_why(node, "Flex-start")
     assert [request.body["state"] for request in cloud.made("resizeRequests")] == ["ACCEPTED"]
     cloud.capacity.set_stock("FLEX_START", None)
     assert submit(cluster, "flex", 1).finish() == [node]
 
     cloud.expire(node)
 
-    await_why(cluster, node, "time is up")
+    cluster.await_why(node, "time is up")
     wait_for("the empty group to go", lambda: all(group.removed for group in cloud.made("instanceGroupManagers")))
     assert len(cloud.made("resizeRequests")) == 1
     assert submit(cluster, "flex", 1).finish() == [node]

@@ -64,7 +64,7 @@ def test_a_pool_whose_new_machines_fail_pauses_until_a_deploy(workspace):
 
     wait_for("the pool to pause", lab.cluster.slurm.node_reasons, all_pause)
     assert lab.messages().count("making its machine for a job") <= 4
-    assert "check shared failed" in lab.why(job.id)
+    assert "check shared failed" in lab.cluster.why(job.id)
 
     lab.cluster.ssh("rm broken")
     workspace.deploy(spec)

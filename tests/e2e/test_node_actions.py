@@ -37,7 +37,7 @@ def test_a_script_drains_its_node_until_it_passes(lab):
     lab.cluster.ssh("touch /tmp/broken", "cpu-0")
 
     await_reason(lab, "cpu-0", "hostler: check scratch failed: scratch is 'gone'")
-    assert "A restart did not help" in lab.await_why("cpu-0", "nothing more can be done to it")
+    assert "A restart did not help" in lab.cluster.await_why("cpu-0", "nothing more can be done to it")
     assert lab.cluster.nodes()["cpu-0"]["health"] == "UNHEALTHY"
     assert lab.cluster.output("srun hostname") == "lab-cpu-1"
 
@@ -49,10 +49,10 @@ def test_a_script_drains_its_node_until_it_passes(lab):
 def test_a_check_that_hangs_fails_and_one_without_its_tool_has_not_run(lab):
     lab.cluster.ssh("touch /tmp/stuck", "cpu-1")
 
-    lab.await_why("cpu-1", "check licence failed: it did not end")
+    lab.cluster.await_why("cpu-1", "check licence failed: it did not end")
     lab.cluster.ssh("rm /tmp/stuck", "cpu-1")
 
-    assert "Check fans did not run" in lab.why("cpu-0")
+    assert "Check fans did not run" in lab.cluster.why("cpu-0")
 
 
 def test_a_node_that_a_person_drained_is_left_alone(lab):
@@ -64,9 +64,9 @@ def test_a_node_that_a_person_drained_is_left_alone(lab):
     earlier = len(lab.messages("cpu-0"))
 
     lab.cluster.ssh("touch /tmp/broken", "cpu-0")
-    lab.await_why("cpu-0", "an administrator has drained it, so it is left alone")
+    lab.cluster.await_why("cpu-0", "an administrator has drained it, so it is left alone")
     lab.cluster.ssh("rm /tmp/broken", "cpu-0")
-    lab.await_why("cpu-0", "hostler nodes resume lab lab-cpu-0")
+    lab.cluster.await_why("cpu-0", "hostler nodes resume lab lab-cpu-0")
     wait_for("its checks to pass", lambda: lab.cluster.nodes()["cpu-0"]["health"] != "UNHEALTHY")
 
     assert lab.cluster.slurm.node_reasons()["cpu-0"] == reason
@@ -81,7 +81,7 @@ def test_replace_waits_for_jobs_unless_it_is_told_not_to(lab):
     before = lab.cluster.first_processes()
 
     assert "once its jobs have ended" in lab.hostler("nodes replace", "cpu-0").stdout
-    lab.await_why("cpu-0", "waiting for its jobs to end")
+    lab.cluster.await_why("cpu-0", "waiting for its jobs to end")
     assert lab.cluster.first_processes() == before
     lab.hostler("nodes replace", "cpu-1", "--no-drain")
 

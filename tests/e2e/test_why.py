@@ -3,7 +3,7 @@
 import pytest
 from harness.processes import daemons_among
 from harness.specs import cluster_spec, node_set
-from harness.waiting import wait_for, wait_until_equal
+from harness.waiting import wait_until_equal
 from harness.workspace import Workspace
 
 
@@ -19,23 +19,16 @@ def cluster(caller):
         yield workspace.deploy(spec)
 
 
-def await_answer(cluster, subject, words):
-    def why():
-        return cluster.workspace.hostler("why", cluster.name, subject).stdout
-
-    return wait_for(f"why to say {words!r}", why, lambda answer: words in answer)
-
-
 def test_follows_a_job_from_the_queue_to_its_end(cluster):
     first = cluster.slurm.start_waiting_job()
     second = cluster.slurm.submit("exit 9")
     held = cluster.slurm.submit("true", "--hold")
 
-    await_answer(cluster, first.id, "is running on lab-cpu-0")
-    assert "Resources" in await_answer(cluster, second.id, "busy")
-    await_answer(cluster, held.id, f"scontrol release {held.id}")
+    cluster.await_why(first.id, "is running on lab-cpu-0")
+    assert "Resources" in cluster.await_why(second.id, "busy")
+    cluster.await_why(held.id, f"scontrol release {held.id}")
     first.release()
-    assert "exit code 9" in await_answer(cluster, second.id, "FAILED")
+    assert "exit code 9" in cluster.await_why(second.id, "FAILED")
     held.cancel()
 
 
@@ -46,7 +39,7 @@ def test_knows_an_ended_job_before_the_records_do(cluster):
         wait_until_equal("the tasks' ends", lambda: array.queued("State").split(), ["FAILED"] * 2)
 
         for task in (3, 4):
-            answer = cluster.workspace.hostler("why", "lab", f"{array.id}_{task}").stdout
+            answer = cluster.why(f"{array.id}_{task}")
             assert f"Job {array.id}_{task} of " in answer and f"FAILED, with exit code {task}:0" in answer
 
 
@@ -55,15 +48,15 @@ def test_knows_a_job_that_only_the_records_have(workspace):
     array = cluster.slurm.submit("exit $SLURM_ARRAY_TASK_ID", "--array=3-4")
     wait_until_equal("the tasks' records", lambda: array.recorded("JobID,State").split(),
                      [f"{array.id}_{task}|FAILED" for task in (3, 4)])
-    wait_until_equal("Slurm to forget the tasks", lambda: cluster.output("squeue -h -t all"), "", 120)
+    wait_until_equal("Slurm to forget the tasks", lambda: cluster.output("squeue -h -t all"), "")
 
-    assert "FAILED, with exit code 3:0" in workspace.hostler("why", "lab", f"{array.id}_3").stdout
+    assert "FAILED, with exit code 3:0" in cluster.why(f"{array.id}_3")
 
 
 def test_joins_a_waiting_job_with_its_nodes_boot_log(cluster):
     job = cluster.slurm.submit("true", "-p", "bad")
 
-    answer = await_answer(cluster, job.id, "lab-bad-0 failed")
+    answer = cluster.await_why(job.id, "lab-bad-0 failed")
 
     assert "exited with status 3" in answer and "| the driver is missing" in answer
     job.cancel()
@@ -72,10 +65,10 @@ def test_joins_a_waiting_job_with_its_nodes_boot_log(cluster):
 def test_names_an_administrators_reason_and_the_way_back(cluster):
     cluster.ssh("scontrol update nodename=lab-cpu-0 state=drain reason='bad fan'")
 
-    answer = await_answer(cluster, "cpu-0", "bad fan")
+    answer = cluster.await_why("cpu-0", "bad fan")
 
     cluster.workspace.hostler(*answer.partition("To bring it back: hostler ")[2].split())
-    await_answer(cluster, "lab-cpu-0", "is in service")
+    cluster.await_why("lab-cpu-0", "is in service")
 
 
 def test_unknown_subjects_are_errors(cluster):

@@ -56,6 +56,12 @@ class Cluster:
         (log,) = self.workspace.query("logs", self.reference, "--node", node, "--unit", unit, *flags)["logs"]
         return log.get("text", "")
 
+    def why(self, subject):
+        return self.workspace.hostler("why", self.reference, subject).stdout
+
+    def await_why(self, subject, words):
+        return wait_for(f"`why {subject}` to say {words!r}", lambda: self.why(subject), lambda text: words in text)
+
     def await_healthy(self):
         healthy = {"ACTIVE", "UNPROVISIONED"}
         wait_for("every machine to be in service", self._states_if_known, lambda states: states and states <= healthy)

@@ -26,12 +26,6 @@ class Faults:
         first = self.cluster.first_processes()[machine]
         return [process for process in first.descendants() if process.name == name or process.plays(name)]
 
-    def why(self, subject):
-        return self.hostler("why", subject).stdout
-
-    def await_why(self, subject, words):
-        return wait_for(f"`why {subject}` to say {words!r}", lambda: self.why(subject), lambda text: words in text)
-
     def messages(self, node=None):
         events = self.cluster.events("--limit", "1000")
         return [event["message"] for event in events if node is None or event["subject"] == self.cluster.machine(node)]

@@ -102,10 +102,7 @@ class Life:
 
     def back_up(self):
         self.log_in()
-        self.cluster.slurm.submit("true")
-        # Not by its id, which finds a job's end before slurmctld has sent its start.
-        wait_for("the job's whole record", lambda: self.cluster.output("sacct -nXP -o state"),
-                 lambda state: state == "COMPLETED")
+        self.cluster.slurm.submit("true").await_recorded("COMPLETED")
         self.cluster.slurm.submit("true", "--hold")
         self.insist("backup", "lab", BACKUP, if_done="exists already")
 
