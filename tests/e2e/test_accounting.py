@@ -66,7 +66,7 @@ def test_a_job_over_a_limit_waits_until_the_file_raises_it(campus):
     campus.slurm.submit("true", "--gres=gpu:1", user="test_user").await_state("COMPLETED")
     job = campus.slurm.submit("true", "--gres=gpu:2", user="test_user")
     wait_until_equal("the reason", lambda: job.queued("Reason"), "QOSMaxGRESPerUser")
-    answer = campus.workspace.hostler("why", "campus", job.id).stdout
+    answer = campus.why(job.id)
     assert "QOS example1 has maxTresPerUser gres/gpu=1, with 0 in use; the job asks for gres/gpu=2" in answer
 
     spec = campus_spec()

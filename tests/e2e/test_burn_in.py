@@ -88,8 +88,7 @@ def test_drains_a_failing_node_and_passes_it_once_it_is_mended(cluster):
     assert set(re.findall(r"^lab-cpu\S+ +(\w+)", done.stdout, re.MULTILINE)) == {"good", "FAILING"}, done.stdout
     assert "MPI all-reduce" in done.stdout and "NCCL" not in done.stdout
     assert cluster.output("sinfo -hN -t drain -o %N") == "lab-cpu-2"
-    wait_for("why to give the cause", lambda: cluster.workspace.hostler("why", "lab", "cpu-2").stdout,
-             lambda answer: "burn-in, failing" in answer)
+    cluster.await_why("cpu-2", "burn-in, failing")
 
     cluster.ssh(f"sudo truncate -s 0 {setting}", "cpu-2")
     cluster.workspace.hostler("nodes", "resume", "lab", "cpu-2")

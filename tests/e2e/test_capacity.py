@@ -30,18 +30,16 @@ def test_jobs_fall_back_or_wait_and_return_to_the_first_choice(workspace):
     )
     assert f"{RESERVED} (holds 1), then Spot in us-central1-a (at most 1 node)" in cluster.deploy_output
 
-    def why(subject):
-        return workspace.hostler("why", cluster.name, subject).stdout
-
     pair = cluster.slurm.start_waiting_job("-N2")
     assert sorted(node.get("capacity", "") for node in cluster.nodes().values())[-2:] == [
         "Spot in us-central1-a",
         RESERVED,
     ]
-    assert f"fell back to Spot in us-central1-a, because {RESERVED} has no room (1 of 1 machine in use)" in why(pair.id)
+    answer = cluster.why(pair.id)
+    assert f"fell back to Spot in us-central1-a, because {RESERVED} has no room (1 of 1 machine in use)" in answer
 
     waiting = cluster.slurm.submit("hostname", "--partition=only", "--exclusive")
-    wait_for("the stock-out", lambda: "no machine is to be had yet for node set only" in why(waiting.id))
+    cluster.await_why(waiting.id, "no machine is to be had yet for node set only")
     wait_for("the job to be requeued", lambda: waiting.queued("RestartCnt") != "0")
     # Slurm alone would rest it for two minutes.
     wait_for("its rest to end", lambda: waiting.queued("Reason").startswith(("Nodes required", "ReqNode")), timeout=90)

@@ -132,7 +132,7 @@ def test_no_request_held_a_secret(cloud, cluster):
 
 
 def test_the_controllers_state_outlives_its_machine(cloud, cluster):
-    held = cluster.slurm.submit("srun hostname", "--hold")
+    held = cluster.slurm.submit_held("srun hostname")
     cluster.slurm.await_saved()
     nodes = {name: instance for name, instance in cloud.instances().items() if not name.endswith("controller")}
     cloud.do("compute", "DELETE", cloud.instances()[cluster.machine("controller")].path)

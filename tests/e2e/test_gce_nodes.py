@@ -128,11 +128,7 @@ def test_a_job_waits_for_a_future_reservation_and_then_runs_in_it(cloud, cluster
     path = cloud.insert(f"zones/{ZONE}/futureReservations", name="spring", timeWindow=window, status=status)
     try:
         job = cluster.slurm.submit("srun hostname", "-p", "later")
-        answer = wait_for(
-            "why to name the start",
-            lambda: cluster.workspace.hostler("why", cluster.name, job.id).stdout,
-            lambda answer: "future reservation spring begins at 2040-03-01" in answer,
-        )
+        answer = cluster.await_why(job.id, "future reservation spring begins at 2040-03-01")
         assert "sold out" not in answer and "on demand" not in answer
 
         made = [f"projects/{cloud.project}/zones/{ZONE}/reservations/spring-made"]

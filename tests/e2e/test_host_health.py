@@ -34,10 +34,6 @@ def runs_on(machine):
     return machine.output("cat /var/runs 2>/dev/null || true").split()
 
 
-def why(lab, subject):
-    return lab.workspace.hostler("why", "lab", subject).stdout
-
-
 def test_slurm_takes_mixed_gpus_and_mig_instances(lab):
     assert "1 a100_1g.5gb GPU, 1 a100_3g.20gb GPU, 1 rtx_4090 GPU, 1 v100 GPU" in lab.cluster.deploy_output
     for wanted, count in [("gpu:a100_1g.5gb:1", 1), ("gpu:rtx_4090:1", 1), ("gpu:4", 4)]:
@@ -60,7 +56,7 @@ def test_a_new_script_runs_in_place_once_the_jobs_have_ended(lab):
     job = lab.cluster.slurm.start_waiting_job("-w", "Big-GPU")
     lab.workspace.deploy(with_script(lab, "echo one >>/var/runs"), "--async")
     wait_until_equal("the idle host to run it", lambda: runs_on(lab.head), ["one"])
-    wait_for("the busy host to drain", lambda: why(lab, "Big-GPU"), lambda text: "waits for the jobs" in text)
+    lab.cluster.await_why("Big-GPU", "waits for the jobs")
     assert runs_on(lab.gpu) == []
 
     job.release()
@@ -73,7 +69,7 @@ def test_a_script_that_fails_is_tried_again_by_a_deploy(lab):
     script = "test $(hostname) = head -o -e /var/mended || { echo no licence; exit 3; }"
     assert "no licence" in lab.workspace.deploy(with_script(lab, script), status=1).deploy_output
     wait_for("Slurm to know", lambda: lab.cluster.slurm.node_reasons()["Big-GPU"], lambda text: "no licence" in text)
-    assert "is tried again" in why(lab, "Big-GPU")
+    assert "is tried again" in lab.cluster.why("Big-GPU")
 
     lab.gpu.run("touch /var/mended")
     lab.workspace.deploy(lab.spec)
@@ -83,7 +79,7 @@ def test_a_script_that_fails_is_tried_again_by_a_deploy(lab):
 def test_a_silent_host_keeps_its_job_and_returns_by_itself(lab):
     job = lab.cluster.slurm.start_waiting_job("-w", "Big-GPU")
     lab.gpu.unplug()
-    wait_for("the silence to be noticed", lambda: why(lab, "Big-GPU"), lambda text: "is unreachable" in text)
+    lab.cluster.await_why("Big-GPU", "is unreachable")
     assert re.search(r"Big-GPU .* unreachable ", lab.workspace.hostler("nodes", "lab").stdout)
     assert "unreachable: no word from its agent" in lab.workspace.hostler("doctor", "lab", status=1).stdout
     assert lab.cluster.output("srun hostname") == "head"
@@ -110,7 +106,7 @@ def test_a_driver_that_fails_drains_the_host_until_it_is_mended(lab):
     lab.gpu.write("/etc/nvidia-smi.txt", "fail Driver/library version mismatch\n")
     assert "keeps its shape" in lab.workspace.deploy(lab.spec | {"users": [{"name": "ada"}]}).deploy_output
     wait_for("the drain", lambda: lab.cluster.slurm.node_reasons()["Big-GPU"], lambda text: "version mismatch" in text)
-    assert "its GPUs cannot be listed" in why(lab, "Big-GPU")
+    assert "its GPUs cannot be listed" in lab.cluster.why("Big-GPU")
 
     lab.gpu.write("/etc/nvidia-smi.txt", MIXED)
     lab.workspace.deploy(lab.spec)
@@ -123,7 +119,7 @@ def test_a_full_disk_drains_a_host_which_is_rebooted_only_if_the_file_allows(lab
     lab.gpu.write("/usr/local/sbin/reboot", "#!/bin/sh\ntouch /var/asked-to-reboot\n")
     lab.gpu.run("chmod +x /usr/local/sbin/reboot && mount -t tmpfs -o size=1m full /tmp && fallocate -l 1M /tmp/all")
 
-    text = wait_for("the repair to end", lambda: why(lab, "Big-GPU"), lambda text: "nothing more can be done" in text)
+    text = lab.cluster.await_why("Big-GPU", "nothing more can be done")
     assert "check disk failed: the disk of /tmp is full" in text
     assert not lab.gpu.succeeds("test -e /var/asked-to-reboot")
 

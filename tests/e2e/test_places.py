@@ -94,12 +94,12 @@ def test_announced_maintenance_keeps_off_only_the_jobs_that_would_not_finish(clu
     faults.hostler("fault", "maintenance", "cpu-1", "--in", "1h")
     wait_for("the reservation", lambda: "lab-cpu-1" in reserved_nodes(cluster))
     faults.await_event("cpu-1", "host maintenance is announced")
-    faults.cluster.await_why("cpu-1", "Host maintenance stops it at")
+    cluster.await_why("cpu-1", "Host maintenance stops it at")
 
     assert sorted(cluster.output("srun -N2 --time=120 hostname").split()) == ["lab-cpu-0", "lab-cpu-2"]
     assert sorted(cluster.output("srun -N3 --time=30 hostname").split()) == cluster.machines("cpu", 3)
     job = cluster.slurm.submit("srun hostname", "-N3", "--time=120")
-    answer = faults.cluster.await_why(job.id, "would not end before host maintenance")
+    answer = cluster.await_why(job.id, "would not end before host maintenance")
     assert "Host maintenance stops lab-cpu-1 at" in answer and f"scontrol update job={job.id} timelimit=5" in answer
 
     assert "has no maintenance ahead" in faults.hostler("fault", "clear", "cpu-1").stdout
@@ -112,12 +112,12 @@ def test_announced_maintenance_keeps_off_only_the_jobs_that_would_not_finish(clu
 def test_a_job_that_maintenance_stops_runs_again(cluster, faults):
     job = cluster.slurm.start_waiting_job("-N3")
     faults.hostler("fault", "maintenance", "cpu-2", "--in", "1h")
-    faults.cluster.await_why(job.id, "Host maintenance stops lab-cpu-2")
+    cluster.await_why(job.id, "Host maintenance stops lab-cpu-2")
 
     faults.hostler("fault", "maintenance", "cpu-2", "--in", "4s")
 
     wait_for("the job to run again", lambda: job.queued("RestartCnt") != "0" and job.state() == "RUNNING")
-    assert re.search("a fault of lab-cpu-2: .*maintenance", faults.cluster.why(job.id))
+    assert re.search("a fault of lab-cpu-2: .*maintenance", cluster.why(job.id))
     assert re.search("removed: .*maintenance", events_of(cluster, "lab-cpu-2"))
     job.release()
     job.finish()
@@ -133,7 +133,7 @@ def test_jobs_wait_out_a_stockout(cluster, faults):
     faults.cause("crash", "cpu-2")
 
     for job, node_set_id in [(running, "cpu"), (queued, "pool")]:
-        answer = faults.cluster.await_why(job.id, f"no machine is to be had yet for node set {node_set_id}")
+        answer = cluster.await_why(job.id, f"no machine is to be had yet for node set {node_set_id}")
         assert "a stockout drill is under way" in answer
         assert "a stockout drill is under way" in events_of(cluster, node_set_id)
 

@@ -199,7 +199,7 @@ def test_a_director_that_has_lost_its_state_and_keys_takes_the_cluster_back(prov
 
 def test_a_lost_controller_is_rebuilt_with_its_queue_and_history(provider):
     workspace, cluster = provider.workspace, provider.workspace.cluster("lab")
-    held = cluster.slurm.submit("srun hostname", "--hold", "-N2")
+    held = cluster.slurm.submit_held("srun hostname", "-N2")
     history = "sacct -nXP -S now-1day --duplicates -o JobID,State,NodeList -s CD,RQ -E now"
     ended = cluster.output("squeue -h -t CD -o %i").split()
     before = wait_for("the jobs' records", lambda: cluster.output(history),

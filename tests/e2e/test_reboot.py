@@ -8,7 +8,7 @@ def test_cluster_comes_back_with_its_queue_history_and_homes(each_workspace):
     cluster = each_workspace.deploy(cluster_spec())
     cluster.ssh("echo kept >notes; srun true")
     (finished,) = wait_for("the first job in sacct", lambda: cluster.output("sacct -nXP -o JobID").split())
-    held = cluster.slurm.submit("echo held ran", "--hold")
+    held = cluster.slurm.submit_held("echo held ran")
     cluster.slurm.start_waiting_job("--exclusive", "--no-requeue")
     queued = cluster.slurm.submit("echo queued ran")
     cluster.slurm.await_saved()

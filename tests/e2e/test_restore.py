@@ -6,7 +6,7 @@ import tarfile
 
 import pytest
 from harness.specs import cluster_spec, node_set
-from harness.waiting import wait_for, wait_until_equal
+from harness.waiting import wait_until_equal
 from harness.workspace import Workspace
 
 BACKUP = "lab.tar.gz"
@@ -57,8 +57,7 @@ def test_a_cluster_that_the_director_has_is_not_imported(workspace):
 
 def test_a_running_cluster_goes_back_to_its_backup(workspace):
     cluster = workspace.cluster("lab")
-    later = cluster.slurm.submit("true", "--hold", "--job-name=later")
-    wait_for("the job's record", lambda: later.recorded("JobName"))
+    cluster.slurm.submit_held("true", "--job-name=later")
 
     workspace.hostler("restore", BACKUP, "--auto-approve")
 

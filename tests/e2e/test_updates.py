@@ -97,7 +97,7 @@ def test_node_that_goes_is_drained_first_and_blocks_no_later_update(workspace):
 
     workspace.deploy(smaller, "--async")
     await_generation(cluster, 2)
-    assert "--no-drain" in workspace.hostler("why", "lab", "cpu-1").stdout
+    assert "--no-drain" in cluster.why("cpu-1")
     larger = cluster_spec(node_set(static=1), node_set("extra"))
     workspace.deploy(larger, "--async")
     wait_until_equal("the new node", lambda: cluster.node_states().get("extra-0"), "ACTIVE")

@@ -122,7 +122,7 @@ def test_daemons_and_jobs_outlive_the_agent(lab):
 
 
 def test_all_returns_after_a_reboot_with_the_controller_last(lab):
-    held = lab.cluster.slurm.submit("srun hostname", "-N2", "--hold")
+    held = lab.cluster.slurm.submit_held("srun hostname", "-N2")
     lab.head.shut_down()
     # A login hangs in a home whose server has gone, until the agent has brought back the node's own.
     lab.node.await_login()

@@ -1,5 +1,6 @@
 """A deployed cluster: its commands, and its processes as the host sees them."""
 
+import json
 from contextlib import contextmanager
 
 from . import leaks
@@ -67,8 +68,8 @@ class Cluster:
         wait_for("every machine to be in service", self._states_if_known, lambda states: states and states <= healthy)
 
     def _states_if_known(self):
-        answered = self.workspace.hostler("nodes", self.reference, status=None).returncode == 0
-        return set(self.node_states().values()) if answered else None
+        done = self.workspace.hostler("nodes", self.reference, "--format", "json", status=None)
+        return {node["state"] for node in json.loads(done.stdout)["nodes"]} if done.returncode == 0 else None
 
     @staticmethod
     def holder_of(uid):

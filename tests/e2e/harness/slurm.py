@@ -17,6 +17,12 @@ class Slurm:
         command = shlex.join(["sbatch", "--parsable", *options, "--wrap", script])
         return Job(self._cluster, self._cluster.output(command, user=user))
 
+    def submit_held(self, script, *options):
+        """Once it is recorded. Slurm 22.05 cannot release a job that it was recording when slurmctld stopped."""
+        job = self.submit(script, "--hold", *options)
+        job.await_recorded("PENDING")
+        return job
+
     def start_waiting_job(self, *options):
         """A job whose tasks run, on all its nodes, until `release` is called."""
         task = "hostname; until [ -e release-$SLURM_JOB_ID ]; do sleep 0.1; done"

@@ -80,7 +80,8 @@ class Workspace:
 
     def command_line(self, *words):
         settings = [f"{name}={value}" for name, value in self._environment.items()]
-        return [*self._launcher, "env", "-i", "-C", str(self.home), *settings, *map(str, words)]
+        # A shell makes its background jobs ignore Ctrl-C, and the tests may be one.
+        return [*self._launcher, "env", "-i", "--default-signal=INT", "-C", str(self.home), *settings, *map(str, words)]
 
     def run(self, *words, status=0, input=""):
         """Runs any program as the user. A `status` of None accepts every exit status."""
