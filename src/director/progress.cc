@@ -98,19 +98,19 @@ void Progress::add_note(const std::string& note) {
 }
 
 void Progress::finish(const std::optional<Error>& error, const std::function<void(const api::Operation&)>& store) {
-  api::Operation outcome = now();
-  outcome.set_done(true);
-  *outcome.mutable_end_time() = timestamp_now();
-  if (error) *outcome.mutable_error() = to_status(*error);
-  for (api::Step& step : *outcome.mutable_steps()) {
-    if (step.state() == api::Step::IN_PROGRESS) step.set_state(api::Step::FAILED);
-  }
-  try {
-    store(outcome);
-  } catch (const std::exception& failure) {
-    *outcome.mutable_error() = to_status(Error::from(failure));
-  }
-  edit([&](api::Operation& operation) { operation = outcome; });
+  edit([&](api::Operation& outcome) {
+    outcome.set_done(true);
+    *outcome.mutable_end_time() = timestamp_now();
+    if (error) *outcome.mutable_error() = to_status(*error);
+    for (api::Step& step : *outcome.mutable_steps()) {
+      if (step.state() == api::Step::IN_PROGRESS) step.set_state(api::Step::FAILED);
+    }
+    try {
+      store(outcome);
+    } catch (const std::exception& failure) {
+      *outcome.mutable_error() = to_status(Error::from(failure));
+    }
+  });
 }
 
 void Progress::cancel(const std::string& why) {

@@ -26,7 +26,7 @@ class Progress {
   // Performs each step once those before it are done. Throws the first failure, when all that had begun have ended.
   void perform(const std::vector<Step>& steps);
   void add_note(const std::string& note);
-  // `store` sees the outcome before any watcher does.
+  // Watchers wait while `store` runs, so nobody finds it done in one place and under way in the other.
   void finish(const std::optional<Error>& error, const std::function<void(const api::Operation&)>& store);
 
   // For other threads.

@@ -19,6 +19,12 @@ std::optional<api::Operation> operation_of(const std::vector<Strings>& rows) {
 
 }  // namespace
 
+template <typename... Values>
+std::vector<Strings> Store::read(const char* sql, const Values&... values) {
+  const std::scoped_lock lock(changing_);
+  return database_.query(sql, values...);
+}
+
 Store::Store(Database& database) : database_(database) {
   for (const Strings& row : database_.query("SELECT uid FROM clusters")) load(row[0]);
 }
@@ -109,30 +115,29 @@ void Store::hide(const std::string& operation_id) {
 }
 
 std::optional<api::Operation> Store::operation(const std::string& id) {
-  return operation_of(database_.query("SELECT record FROM operations WHERE id = ? AND NOT hidden", id));
+  return operation_of(read("SELECT record FROM operations WHERE id = ? AND NOT hidden", id));
 }
 
 std::optional<api::Operation> Store::operation_for_request(const std::string& project, const std::string& request_id) {
   return operation_of(
-      database_.query("SELECT record FROM operations WHERE record ->> '$.project' = ? AND record ->> '$.requestId' = ?",
-                      project, request_id));
+      read("SELECT record FROM operations WHERE record ->> '$.project' = ? AND record ->> '$.requestId' = ?", project,
+           request_id));
 }
 
 std::vector<api::Operation> Store::operations(const std::string& cluster_uid, int most) {
-  auto operations = operations_of(database_.query(
-      "SELECT record FROM operations WHERE cluster_uid = ? ORDER BY sequence DESC LIMIT ?", cluster_uid, most));
+  auto operations = operations_of(
+      read("SELECT record FROM operations WHERE cluster_uid = ? ORDER BY sequence DESC LIMIT ?", cluster_uid, most));
   std::ranges::reverse(operations);
   return operations;
 }
 
 std::vector<api::Operation> Store::operations_in(const std::string& project) {
-  return operations_of(database_.query(
-      "SELECT record FROM operations WHERE record ->> '$.project' = ? AND NOT hidden ORDER BY sequence", project));
+  return operations_of(
+      read("SELECT record FROM operations WHERE record ->> '$.project' = ? AND NOT hidden ORDER BY sequence", project));
 }
 
 std::vector<api::Operation> Store::unfinished_operations() {
-  return operations_of(
-      database_.query("SELECT record FROM operations WHERE record ->> '$.done' IS NULL ORDER BY sequence"));
+  return operations_of(read("SELECT record FROM operations WHERE record ->> '$.done' IS NULL ORDER BY sequence"));
 }
 
 }  // namespace hostler::director

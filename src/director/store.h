@@ -57,9 +57,12 @@ class Store {
   // Stores what `write` writes, and then takes the cluster as the database has it.
   void change(const std::string& uid, const std::function<void()>& write);
   void load(const std::string& uid);
+  // Waits for a change to reach the memory too, or an operation would be done while its cluster is still as before.
+  template <typename... Values>
+  std::vector<Strings> read(const char* sql, const Values&... values);
 
   Database& database_;
-  std::mutex changing_;
+  std::recursive_mutex changing_;
   mutable std::shared_mutex reading_;
   std::map<std::string, RecordPtr> by_uid_;
   // By name, then uid.

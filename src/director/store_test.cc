@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <thread>
+
 #include "base/error.h"
 #include "base/json.h"
 #include "director/effects.h"
@@ -102,6 +104,17 @@ TEST_F(Stored, AClusterIsBusyUntilItsOperationEndsAndGoesWithADelete) {
   store.finish(operation);
   EXPECT_TRUE(store.find({}).empty());
   EXPECT_TRUE(store.operation(operation.id()));
+}
+
+TEST_F(Stored, AClusterIsGoneForWhoeverHasSeenItsDeleteEnd) {
+  for (int round = 0; round < 100; ++round) {
+    api::Operation operation = add({"p", "r1", "lab" + std::to_string(round)});
+    operation.set_verb("delete");
+    operation.set_done(true);
+    const std::jthread finisher([&] { store.finish(operation); });
+    while (!store.operation(operation.id()).value_or(operation).done()) std::this_thread::yield();
+    ASSERT_TRUE(store.find({}).empty());
+  }
 }
 
 TEST_F(Stored, ANameNeedsItsScopeOnlyWhereItIsNotUnique) {
