@@ -104,7 +104,6 @@ Command RemoteShell::over_connection(const Strings& words) const {
 
 void RemoteShell::open() const {
   if (connect_unix(folder_ / file("control"))) return;
-  make_folder(folder_, 0700);
   const Fd lock = exclusive(folder_ / file("lock"));
   // A login outlives a director that is killed. Of two at once, one would stay for good, as no master.
   const fs::path login_lock = fs::absolute(folder_ / file("login"));

@@ -30,6 +30,7 @@ struct RemoteCommand {
 // use.
 class RemoteShell {
  public:
+  // The folder must exist. Whoever removes it thereby keeps later uses from connecting.
   RemoteShell(SshTarget target, fs::path folder, Caller caller = current_caller());
 
   // Makes the connection, as every other method does where there is none.

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Callable
@@ -9,6 +11,7 @@ from typing import Callable
 import pytest
 from cloud import ZONE, open_cloud
 from cloud.audits import GCE, check_no_duplicates
+from harness.api import Api
 from harness.hosts import hosts_file, start_machines
 from harness.machines import Site
 from harness.processes import daemons_among
@@ -254,7 +257,20 @@ def test_a_node_that_the_file_drops_goes_and_the_other_stays(provider):
     assert cluster.output("srun hostname") == kept
 
 
-def test_delete_leaves_the_provider_as_it_was(provider):
-    provider.workspace.cluster("lab").delete()
+def test_delete_leaves_the_provider_as_it_was_while_others_look_on(provider):
+    api, deleted = Api.on_socket(provider.workspace), threading.Event()
+
+    def look_on():
+        while not deleted.is_set():
+            api.get("/hostler/v1/clusters")
+
+    with ThreadPoolExecutor() as pool:
+        onlookers = [pool.submit(look_on) for _ in range(3)]
+        try:
+            provider.workspace.cluster("lab").delete()
+        finally:
+            deleted.set()
+    for onlooker in onlookers:
+        onlooker.result()
 
     wait_until_equal("what differs", lambda: differences(provider), {})

@@ -295,7 +295,13 @@ void Controller::delete_share(const std::string& storage_id) {
 
 void Controller::forget() {
   if (const Json known = recall(); !known.is_null()) shell_to(known).close();
-  fs::remove_all(folder_);
+  // Anyone who looks at the cluster meanwhile writes files there.
+  std::error_code failure;
+  const bool gone = poll_until(30s, [&] {
+    fs::remove_all(folder_, failure);
+    return !failure && !fs::exists(folder_);
+  });
+  if (!gone) throw Error(ErrorKind::kFailed, fmt::format("cannot remove {}: {}", folder_.string(), failure.message()));
 }
 
 }  // namespace hostler::gce

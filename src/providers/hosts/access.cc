@@ -37,6 +37,7 @@ class SlowFailures {
 RemoteShell Access::shell(const std::string& destination) const {
   SshTarget target{destination};
   if (const auto file = caller_.variable("HOSTLER_SSH_CONFIG")) target.options = {"-F", *file};
+  make_folder(folder_, 0700);
   return {std::move(target), folder_, caller_};
 }
 
