@@ -144,7 +144,15 @@ class Life:
         def is_settled(state):
             return not re.search(r"RUNNING|^lab-cpu-\d+ (?!idle~? none$)", state.get("Slurm", ""), re.MULTILINE)
 
-        return {stage: wait_for("a settled state", self.state, is_settled) for stage in self.stages(stages)}
+        def spare_machines():
+            nodes = self.cluster.nodes().values() if self.clusters() else []
+            return [node for node in nodes if node.get("dynamic") and node["state"] != "UNPROVISIONED"]
+
+        def settled_state():
+            wait_for("idle dynamic nodes to go", spare_machines, lambda nodes: not nodes)
+            return wait_for("a settled state", self.state, is_settled)
+
+        return {stage: settled_state() for stage in self.stages(stages)}
 
     def compare(self, undisturbed):
         for stage in self.stages(undisturbed):
