@@ -11,4 +11,7 @@ if(HOSTLER_SANITIZE)
 else()
   # The one binary is copied to machines that have none of its libraries. The sanitizers cannot link so.
   add_link_options(-static)
+  # A static program registers its unwind tables, and at its first exception sorts them into 0.4 MB of each process.
+  # These references are weak, so under another name they are skipped, and the linker's own index serves.
+  add_link_options(LINKER:--eh-frame-hdr,--wrap=__register_frame_info,--wrap=__deregister_frame_info)
 endif()
