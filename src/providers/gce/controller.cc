@@ -297,11 +297,14 @@ void Controller::forget() {
   if (const Json known = recall(); !known.is_null()) shell_to(known).close();
   // Anyone who looks at the cluster meanwhile writes files there.
   std::error_code failure;
-  const bool gone = poll_until(30s, [&] {
+  poll_until(30s, [&] {
     fs::remove_all(folder_, failure);
-    return !failure && !fs::exists(folder_);
+    const bool lasting =
+        failure && failure != std::errc::directory_not_empty && failure != std::errc::no_such_file_or_directory;
+    return lasting || !fs::exists(folder_);
   });
-  if (!gone) throw Error(ErrorKind::kFailed, fmt::format("cannot remove {}: {}", folder_.string(), failure.message()));
+  if (fs::exists(folder_))
+    throw Error(ErrorKind::kFailed, fmt::format("cannot remove {}: {}", folder_.string(), failure.message()));
 }
 
 }  // namespace hostler::gce
