@@ -33,8 +33,7 @@ def trial(workspace: Workspace, nodes: int) -> Trial:
         stand_in.deploy({"name": "bench", "nodeSets": [node_set]}, "--async")
         stand_in.await_instances(nodes + 2)
         time.sleep(WATCH_SECONDS)
-        processes = cloud.machine("bench-controller").processes()
-        (steward,) = [one for one in processes if one.plays("steward") and not one.is_copy]
+        steward = stand_in.steward_on("bench-controller")
         # Its own and its children's, in user and in kernel mode.
         ticks = sum(map(int, steward.read("stat").rpartition(")")[2].split()[11:15]))
         peak_kib = int(steward.read("status").partition("VmHWM:")[2].split()[0])

@@ -25,6 +25,12 @@ class StandIn:
         place = ["--provider", "gce", "--project", self.cloud.project, "--zone", "us-central1-a"]
         self.hostler("deploy", self._user.cluster_file(spec), *place, "--auto-approve", *flags)
 
+    def steward_on(self, machine: str) -> Any:
+        from harness.processes import daemons_among
+
+        (steward,) = daemons_among(self.cloud.machine(machine).processes(), "steward")
+        return steward
+
     def await_instances(self, count: int) -> None:
         def all_run() -> bool:
             return len([instance for instance in self.cloud.store.all("instances") if instance.ready]) >= count
