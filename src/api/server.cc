@@ -1,5 +1,6 @@
 #include "api/server.h"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -34,6 +35,9 @@ bool keep_clusters(Backend& backend) {
   }
   return !records.empty();
 }
+
+// The process would otherwise keep the memory of its busiest moment.
+void return_freed_memory() { malloc_trim(0); }
 
 // Answers on the folder's socket, on threads of its own.
 class SocketServer {
@@ -85,7 +89,7 @@ class NetworkServer {
   std::string url() const { return (tls_ ? "https://" : "http://") + own_endpoint(listener_).text(); }
 
   void start(Backend& backend) {
-    std::thread([this, &backend] { admit_until_shut(listener_, [&] { return admit(backend); }); }).detach();
+    std::thread([this, &backend] { admit_until_shut(listener_, [&](const Fd&) { return admit(backend); }); }).detach();
   }
 
  private:
@@ -177,6 +181,7 @@ void run_director(const Home& home) {
   while (!server.idle() && fs::exists(home.lock_file())) {
     if (keep_clusters(backend)) server.note_use();
     if (backend.own_listener.close_if_unused()) server.note_use();
+    return_freed_memory();
     std::this_thread::sleep_for(kBetweenLooks);
   }
   server.end_process();
@@ -196,6 +201,7 @@ void run_team_server(const Home& home, const ServeOptions& options,
   while (!stop_asked && fs::exists(home.lock_file())) {
     keep_clusters(backend);
     backend.own_listener.close_if_unused();
+    return_freed_memory();
     poll_until(kBetweenLooks, [] { return stop_asked.load(); });
   }
   log("stopping; the clusters go on");

@@ -71,13 +71,13 @@ std::pair<Fd, Fd> socket_pair() {
   return {Fd(ends[0]), Fd(ends[1])};
 }
 
-void admit_until_shut(const Fd& listener, const std::function<ConnectionHandler()>& admit) {
+void admit_until_shut(const Fd& listener, const std::function<ConnectionHandler(const Fd&)>& admit) {
   while (true) {
     try {
       const int accepted = accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC);
       if (accepted < 0 && errno == EINVAL) return;
       Fd connection(checked(accepted, "accept a connection"));
-      ConnectionHandler chosen = admit();
+      ConnectionHandler chosen = admit(connection);
       if (!chosen) continue;
       std::thread([handle = std::move(chosen), connection = std::move(connection)]() mutable {
         try {
@@ -94,12 +94,8 @@ void admit_until_shut(const Fd& listener, const std::function<ConnectionHandler(
   }
 }
 
-void serve_until_shut(const Fd& listener, const ConnectionHandler& handle) {
-  admit_until_shut(listener, [&] { return handle; });
-}
-
 void serve_connections(const Fd& listener, const ConnectionHandler& handle) {
-  serve_until_shut(listener, handle);
+  admit_until_shut(listener, [&](const Fd&) { return handle; });
   throw Error(ErrorKind::kFailed, "a socket has stopped listening");
 }
 

@@ -32,11 +32,10 @@ std::pair<Fd, Fd> socket_pair();
 using ConnectionHandler = std::function<void(Fd)>;
 // Accepts for ever, and gives each connection a thread. What a handler throws is logged.
 [[noreturn]] void serve_connections(const Fd& listener, const ConnectionHandler& handle);
-// The same, until shutdown() is called on the listener.
-void serve_until_shut(const Fd& listener, const ConnectionHandler& handle);
-// The same, with a handler that `admit` chooses for each connection, in the order of their arrival. Threads start in
-// any order, so a limit is kept here. With no handler, the connection is closed.
-void admit_until_shut(const Fd& listener, const std::function<ConnectionHandler()>& admit);
+// The same until shutdown() is called on the listener, with a handler that `admit` chooses for each connection, in the
+// order of their arrival. Threads start in any order, so a limit is kept here. With no handler, the connection is
+// closed.
+void admit_until_shut(const Fd& listener, const std::function<ConnectionHandler(const Fd& connection)>& admit);
 
 // Each later read or write fails after this long.
 void set_timeout(int socket, Duration limit);

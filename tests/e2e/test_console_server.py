@@ -6,7 +6,7 @@ import socket
 import ssl
 import subprocess
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pytest
 import websocket
@@ -164,6 +164,22 @@ def test_another_user_of_this_machine_gets_no_answer(owner):
 
     assert answer() == "HTTP/1.1 200\n"
     assert answer(*AS_ANOTHER_USER).strip() == ""
+
+
+def test_the_first_connections_of_a_burst_are_answered_and_the_rest_closed(each_workspace):
+    def is_answered(connection):
+        with suppress(ConnectionResetError):
+            return connection.recv(12) == b"HTTP/1.1 200"
+        return False
+
+    page = Page.linked(each_workspace)
+    with ExitStack() as connections:
+        with each_workspace.director().stopped():
+            burst = [connections.enter_context(page.connect()) for _ in range(150)]
+            for connection in burst:
+                connection.sendall(b"GET /console/ HTTP/1.1\r\nHost: localhost\r\n\r\n")
+
+        assert [is_answered(connection) for connection in burst] == [True] * 96 + [False] * 54
 
 
 @pytest.mark.parametrize("way", ["link", "token"])

@@ -8,7 +8,6 @@
 
 #include "api/router.h"
 #include "net/endpoint.h"
-#include "net/socket.h"
 
 namespace hostler::api {
 namespace {
@@ -37,7 +36,9 @@ uint16_t OwnListener::open(uint16_t port, const std::function<void()>& expect) {
     write_file(backend_.home.console_port(), fmt::format("{}\n", own_endpoint(*fresh).port));
     close();
     listener_ = fresh;
-    std::thread([this, fresh] { serve_until_shut(*fresh, [this](Fd socket) { serve(std::move(socket)); }); }).detach();
+    std::thread([this, fresh] {
+      admit_until_shut(*fresh, [this](const Fd& socket) { return admit(socket); });
+    }).detach();
   }
   expect();
   return own_endpoint(*listener_).port;
@@ -65,10 +66,12 @@ void OwnListener::close() {
   listener_.reset();
 }
 
+ConnectionHandler OwnListener::admit(const Fd& socket) {
+  if (open_.use_count() - 1 >= kMostConnections || !is_own_user(socket)) return {};
+  return [this, held = open_](Fd admitted) { serve(std::move(admitted)); };
+}
+
 void OwnListener::serve(Fd socket) {
-  if (!is_own_user(socket)) return;
-  const auto held = open_;
-  if (held.use_count() - 1 > kMostConnections) return;
   send_at_once(socket);
   const Peer peer{Peer::Way::kOwnConsole, peer_endpoint(socket).host};
   Stream stream(std::move(socket));

@@ -4,7 +4,7 @@
 #include <memory>
 #include <mutex>
 
-#include "base/files.h"
+#include "net/socket.h"
 
 namespace hostler::api {
 
@@ -25,6 +25,7 @@ class OwnListener {
  private:
   Fd listen(uint16_t port) const;
   void close();
+  ConnectionHandler admit(const Fd& socket);
   void serve(Fd socket);
 
   Backend& backend_;
