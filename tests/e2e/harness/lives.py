@@ -15,6 +15,7 @@ from cloud.audits import GCE, check_no_duplicates
 from .crashes import SOCKET, CrashPoints
 from .hosts import hosts_file, start_machines
 from .machines import Site
+from .processes import daemons_among
 from .specs import cluster_spec, node_set
 from .waiting import PATIENCE, wait_for
 from .workspace import Workspace
@@ -150,7 +151,10 @@ class Life:
 
         def settled_state():
             wait_for("idle dynamic nodes to go", spare_machines, lambda nodes: not nodes)
-            return wait_for("a settled state", self.state, is_settled)
+            # One look can catch a passing process or file, which the other run would then wait for.
+            state, _ = wait_for("the same settled state twice", lambda: (self.state(), self.state()),
+                                lambda looks: looks[0] == looks[1] and is_settled(looks[0]))
+            return state
 
         return {stage: settled_state() for stage in self.stages(stages)}
 
@@ -198,6 +202,17 @@ def on_the_stand_in(points):
         check_no_duplicates(cloud)
 
 
+def lasting_programs(machine):
+    """Without logins, and the commands that the steward is running."""
+    processes = machine.processes()
+    commands = set()
+    stewards = {one.pid for one in daemons_among(processes, "steward")}
+    for one in processes:
+        if one.parent in stewards or one.parent in commands:
+            commands.add(one.pid)
+    return sorted(one.name for one in processes if one.pid not in commands and one.name != "sshd")
+
+
 @contextmanager
 def on_hosts(points):
     with Site() as site, Workspace(site.account, network=site) as workspace:
@@ -206,8 +221,8 @@ def on_hosts(points):
 
         def holdings():
             # Most files hold keys or addresses, so only their names are compared.
-            return {name: {what: how if what == "processes" else "there" for what, how in machine.snapshot().items()
-                           if not what.startswith(BUSY_FOLDERS)} for name, machine in machines.items()}
+            return {name: {**{what: "there" for what in machine.snapshot() if not what.startswith(BUSY_FOLDERS)},
+                           "processes": lasting_programs(machine)} for name, machine in machines.items()}
 
         def spec(static, _dynamic):
             return hosts_file("lab", "admin@lab-head", [f"admin@lab-cpu-{index}" for index in range(static)])
