@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "api/call.h"
 #include "base/json.h"
 #include "director/drills.h"
@@ -32,7 +34,7 @@ HttpResponse cause_fault(Call& call) {
 }  // namespace
 
 void add_place_routes(std::vector<Route>& routes) {
-  const std::string one = std::string(kOwnPrefix) + "clusters/{cluster}";
+  const std::string one = fmt::format("{}clusters/{{cluster}}", kOwnPrefix);
   routes.push_back({"GET", one + "/topology", VIEWER, "topology.get", {"project", "location"}, get_topology});
   routes.push_back({"POST", one + "/faults", EDITOR, "faults.cause", {"project", "location"}, cause_fault});
 }

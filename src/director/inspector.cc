@@ -44,15 +44,11 @@ const rpc::Node& login_node(const rpc::ClusterStatus& status) {
   return found != status.nodes().end() ? *found : status.nodes(0);
 }
 
-// A steward that has only just started has seen no nodes yet.
 rpc::ClusterStatus full_status(const StewardClient& steward) {
-  rpc::ClusterStatus status;
-  const bool seen = poll_until(kPatience, [&] {
-    status = steward.status();
-    return !status.nodes().empty() || !status.problem().empty();
-  });
+  rpc::ClusterStatus status = steward.informed_status(kPatience);
   if (status.nodes().empty()) {
-    throw Error(ErrorKind::kFailed, seen ? status.problem() : "the controller has not been given the cluster",
+    throw Error(ErrorKind::kFailed,
+                status.problem().empty() ? "the controller has not been given the cluster" : status.problem(),
                 "Deploy the cluster's file again.");
   }
   return status;
@@ -194,6 +190,8 @@ rpc::Node Inspector::await_logins(const stored::Cluster& cluster, const std::str
   poll_until(1min, [&] {
     const rpc::ClusterStatus status = full_status(steward);
     found = node.empty() ? login_node(status) : find_node(status, name, node);
+    // Sandboxes share one key.
+    if (!has_real_machines(cluster.resolved())) found.set_ssh_host_key(status.ssh_host_key());
     if (found.unreachable() || (found.enrolled() && !lacks_key())) return true;
     // Only its agent can vouch for a real machine's key, and has yet to after a restart.
     const bool runs = found.state() == rpc::Node::ACTIVE || found.role() == rpc::CONTROLLER;
@@ -222,8 +220,7 @@ api::SshAccess Inspector::ssh_access(const Record& record, const std::string& no
   const rpc::Node found = await_logins(cluster, node);
   access.set_node(found.name());
   access.set_login(cluster.resolved().owner().login());
-  access.set_host_key(has_real_machines(cluster.resolved()) ? found.ssh_host_key()
-                                                            : steward_of(cluster, kPatience).status().ssh_host_key());
+  access.set_host_key(found.ssh_host_key());
   return access;
 }
 

@@ -48,7 +48,7 @@ class BringUp {
     std::vector<Step> steps =
         provider_.steps({.apply = [this](const resolved::Cluster& cluster) { apply(cluster); },
                          .enrol = [this](const std::string& host) { return steward_.enrol(host); },
-                         .status = [this] { return steward_.status(); }});
+                         .status = [this] { return steward_.informed_status(1min); }});
     steps.push_back({"slurm", "Slurm", {kControllerStep}, [this](const Report& report) { await_slurm(report); }});
     const auto add_last = [&](const char* id, const char* title, void (BringUp::*perform)(const Report&)) {
       Step last{id, title, {}, [this, perform](const Report& report) { (this->*perform)(report); }};

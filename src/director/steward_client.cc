@@ -52,6 +52,15 @@ rpc::ClusterStatus StewardClient::status(const std::string& known_version) const
   return ask(&Stub::GetStatus, request, 10s);
 }
 
+rpc::ClusterStatus StewardClient::informed_status(Duration limit) const {
+  rpc::ClusterStatus latest;
+  poll_until(limit, [&] {
+    latest = status();
+    return !latest.nodes().empty() || !latest.problem().empty();
+  });
+  return latest;
+}
+
 rpc::ClusterStatus StewardClient::fresh_status() const {
   rpc::StatusRequest request;
   request.set_fresh(true);

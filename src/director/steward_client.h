@@ -20,6 +20,8 @@ class StewardClient {
   void check(const resolved::Cluster& cluster) const;
   std::string enrol(const std::string& host) const;
   rpc::ClusterStatus status(const std::string& known_version = {}) const;
+  // A steward that has only just started has seen no nodes yet. This waits for them, up to the limit.
+  rpc::ClusterStatus informed_status(Duration limit) const;
   // After another look at Slurm and the provider.
   rpc::ClusterStatus fresh_status() const;
   resolved::Cluster active() const;

@@ -36,7 +36,7 @@ api::Plan plan_update(const stored::Cluster& before, const stored::Cluster& afte
   Strings warnings;
   bool heeds_windows = true;
   try {
-    const rpc::ClusterStatus status = steward.status();
+    const rpc::ClusterStatus status = steward.informed_status(3s);
     if (status.edition() > kStewardEdition) {
       throw Error(ErrorKind::kInvalid,
                   "a newer hostler runs this cluster, and a deploy would put this one in its place",

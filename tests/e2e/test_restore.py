@@ -5,8 +5,10 @@ import stat
 import tarfile
 
 import pytest
+from harness.api import Api
+from harness.processes import daemons_among
 from harness.specs import cluster_spec, node_set
-from harness.waiting import wait_until_equal
+from harness.waiting import wait_for, wait_until_equal
 from harness.workspace import Workspace
 
 BACKUP = "lab.tar.gz"
@@ -53,6 +55,25 @@ def test_a_file_that_is_cut_short_or_newer_changes_nothing(workspace):
 
 def test_a_cluster_that_the_director_has_is_not_imported(workspace):
     assert "has lab already" in workspace.hostler("import", "lab", status=1).stderr
+
+
+def test_a_steward_that_has_only_just_started_gives_its_cluster_to_an_import(workspace):
+    cluster = workspace.cluster("lab")
+    (steward,) = daemons_among(cluster.processes(), "steward")
+    server = next(one for one in cluster.holder().descendants() if one.plays("holder"))
+    workspace.director().kill()
+    for file in workspace.state.glob("director.db*"):
+        file.unlink()
+    api = Api.on_socket(workspace)
+
+    # The steward's first pass waits for the holder's list of machines.
+    with server.stopped():
+        steward.kill()
+        wait_for("the new steward's socket", lambda: api.send("POST", "/hostler/v1/clusters/lab/import"),
+                 lambda reply: reply.status != 404).accepted()
+
+    assert workspace.cluster("lab").uid == cluster.uid
+    cluster.await_healthy()
 
 
 def test_a_running_cluster_goes_back_to_its_backup(workspace):
