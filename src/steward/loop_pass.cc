@@ -242,7 +242,6 @@ void Loop::post(const Observation& seen, const std::optional<std::string>& parki
   rpc::ClusterStatus status;
   if (parking) status.set_parking(*parking);
   status.set_generation(book().cluster().generation());
-  status.set_edition(kStewardEdition);
   status.set_slurm_release(book().installation().version);
   status.set_problem(rollout_.problem());
   if (const int64_t until = rollout_.waits_until(); until != 0) status.mutable_update_waits_until()->set_seconds(until);

@@ -97,7 +97,7 @@ class DirectorService : public rpc::Steward::Service {
     return answer([&] {
       if (request->fresh()) loop_.refresh();
       *reply = board_.next(request->known_version(), 500ms)->status;
-      // Or it would pass for an older steward until its first pass has ended.
+      // Not in the posting: until its first pass has ended, this steward would pass for an older one.
       reply->set_edition(kStewardEdition);
     });
   }
