@@ -63,11 +63,11 @@ class PairSearch {
         if (!readings[i].passed()) node->last_failure = readings[i].failure;
       }
     }
-    update_usual();
     return readings;
   }
 
-  // The upper quartile, which is a good node's for as long as the bad ones are a minority.
+  // The upper quartile, which is a good node's for as long as the bad ones are a minority. The control rounds leave
+  // it: a mark that they raised would fail nodes that get no further trial.
   void update_usual() {
     std::vector<double> bests;
     for (const Node& node : nodes_) {
@@ -94,6 +94,7 @@ class PairSearch {
       if (const size_t other = node ^ mask; node < other && other < nodes_.size()) pairs.emplace_back(node, other);
     }
     round("pairs", pairs);
+    update_usual();
   }
 
   // Every pair within each four neighbours, and then farther ones until some pair is good.
@@ -131,6 +132,7 @@ class PairSearch {
       std::vector<Pair> pairs;
       for (const size_t suspect : suspects) pairs.emplace_back(suspect, take_witness(suspect, free));
       const std::vector<Reading> readings = round("suspects", pairs);
+      update_usual();
       for (size_t i = 0; i < pairs.size(); ++i) {
         nodes_[pairs[i].first].witnesses.push_back(pairs[i].second);
         if (!readings[i].passed()) ++nodes_[pairs[i].first].failed_trials;

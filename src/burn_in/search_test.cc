@@ -97,6 +97,13 @@ TEST(Search, FindsOneBadNodeAnywhereInAtMostEightRounds) {
   }
 }
 
+TEST(Search, ControlPairsThatHaveBecomeFasterCastNoDoubtOnTheRest) {
+  Fabric fabric{16, {{11, 10}}};
+  // After three rounds of pairs and three of suspects.
+  fabric.disturb = [&](const std::set<int>&, Reading& reading) { reading.bandwidth *= fabric.rounds > 6 ? 2 : 1; };
+  EXPECT_THAT(fabric.findings(), ElementsAre(Pair(11, CheckedNode::SLOW)));
+}
+
 TEST(Search, FindsAnyMinorityInLogarithmicRounds) {
   EXPECT_TRUE(rc::check([] {
     Fabric fabric{any_from(3, 300)};

@@ -133,6 +133,8 @@ def test_an_interrupted_check_gives_its_nodes_back(cluster):
         assert "the check was interrupted" in running.communicate(timeout=PATIENCE)[1]
 
     assert running.returncode == 1
+    # A cancelled step may take longer to end than the check waits for it.
+    wait_until_equal("jobs that are ending", lambda: cluster.output("squeue -h -t CG"), "")
     assert_nothing_is_left(cluster)
     wait_until_equal("the nodes", lambda: cluster.output("sinfo -hN -p cpu -o '%N %t'"), before)
 
