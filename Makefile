@@ -4,8 +4,8 @@ PYTHON ?= /usr/bin/python3
 WORKERS ?= 4
 PYTEST = $(PYTHON) -m pytest -n $(WORKERS) --dist loadfile
 # Those that depend on Slurm's release. `make conformance` repeats them on a later one.
-SLURM_TESTS = $(patsubst %,tests/e2e/test_%.py, accounting autoscaling budgets google_example inspection jobs \
-	places reboot requeues restore scheduling settings supervision updates users why)
+SLURM_TESTS = $(patsubst %,tests/e2e/test_%.py, accounting autoscaling budgets google_example heterogeneous_requeues \
+	inspection jobs places reboot requeues restore scheduling settings supervision updates users why)
 # The requests that the tests send to the stand-in cloud are kept here, and `make conformance` judges them.
 CALLS = build/cloud-calls
 CLOUD_TESTS := $(shell grep -lE "open_cloud|on_the_stand_in" tests/e2e/test_*.py)

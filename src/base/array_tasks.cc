@@ -5,6 +5,7 @@
 namespace hostler {
 
 std::string sole_job_name(const std::string& id, const std::string& array_id) {
+  if (const size_t plus = array_id.find('+'); plus != std::string::npos) return array_id.substr(0, plus);
   return array_id.starts_with(id + "_") ? array_id : id;
 }
 

@@ -51,6 +51,8 @@ bool QueuedJob::holds_nodes() const {
   return state == "RUNNING" || state == "CONFIGURING" || state == "COMPLETING" || state == "SUSPENDED";
 }
 
+bool QueuedJob::failed_across_nodes() const { return state == "FAILED" && (nodes.size() > 1 || is_heterogeneous); }
+
 Queue parse_queue(std::string_view output) {
   constexpr size_t kFewestFields = 11;
   constexpr size_t kFields = 16;
@@ -59,6 +61,7 @@ Queue parse_queue(std::string_view output) {
     Strings field = split(line, '|');
     if (field.size() < kFewestFields || !parse_int(field[0])) continue;
     field.resize(kFields);
+    const bool is_heterogeneous = parse_int(field[14]).value_or(0) > 0;
     queue.push_back({.id = field[0],
                      .state = field[1],
                      .partitions = split_nonempty(field[2], ','),
@@ -71,8 +74,9 @@ Queue parse_queue(std::string_view output) {
                      .restarts = parse_int(field[11]).value_or(0),
                      .start_time = parse_int(field[12]).value_or(0),
                      .batch_host = field[7] == "0" ? "" : field[13],
-                     .first_part = parse_int(field[14]).value_or(0) > 0 ? field[14] : field[0],
-                     .name = sole_job_name(field[0], field[15])});
+                     .first_part = is_heterogeneous ? field[14] : field[0],
+                     .name = sole_job_name(field[0], field[15]),
+                     .is_heterogeneous = is_heterogeneous});
   }
   return queue;
 }

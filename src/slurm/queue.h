@@ -30,10 +30,13 @@ struct QueuedJob {
   std::string batch_host;
   // Its own id, unless it is a later part of a heterogeneous job.
   std::string first_part;
-  // What means this job alone in a command.
+  // What means this job alone in a command, with all of its parts.
   std::string name;
+  bool is_heterogeneous = false;
 
   bool holds_nodes() const;
+  // Whether it ran on several nodes, and ended in failure.
+  bool failed_across_nodes() const;
 };
 
 using Queue = std::vector<QueuedJob>;

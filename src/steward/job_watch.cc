@@ -25,10 +25,9 @@ bool waits_for_nodes(const slurm::QueuedJob& job) {
                              [&](const char* reason) { return job.reason.starts_with(reason); });
 }
 
-// srun gives up when one of its nodes falls silent, which can end the job before anyone has missed the node.
 bool has_just_failed(const slurm::QueuedJob& job, int64_t now) {
   constexpr int kJustNow = 30;
-  return job.state == "FAILED" && job.nodes.size() > 1 && job.end_time >= now - kJustNow;
+  return job.failed_across_nodes() && job.end_time >= now - kJustNow;
 }
 
 bool try_command(const std::function<void()>& command) {
@@ -96,7 +95,10 @@ std::set<std::string> nodes_in_demand(const resolved::Cluster& cluster, const st
   return wanted;
 }
 
-JobWatch::JobWatch(State& state) : state_(state), guard_(state) {
+JobWatch::JobWatch(State& state)
+    : state_(state),
+      cancelled_(state, RequeueGuard::Ending::kCancelled),
+      failed_(state, RequeueGuard::Ending::kFailedAcrossNodes) {
   for (const std::string& job : state.marks(kSeries)) {
     follow(job);
     // Which nodes it lost, and when, went with the last steward.
@@ -138,7 +140,7 @@ void JobWatch::follow(const std::string& job) { followed_.try_emplace(job, Follo
 
 void JobWatch::note_kill(const slurm::QueuedJob& job, const std::set<std::string>& nodes) {
   for (const std::string& node : job.nodes) {
-    if (nodes.contains(node)) kills_under_way_[job.id][node] = unix_seconds() + kTimeToGiveUpKill;
+    if (nodes.contains(node)) kills_under_way_[job.first_part][node] = unix_seconds() + kTimeToGiveUpKill;
   }
 }
 
@@ -158,7 +160,7 @@ void JobWatch::set_down(const Strings& nodes, const std::string& reason) {
   Strings at_risk;
   if (needs_guard_) {
     const auto found = jobs_at_risk(jobs, going, unix_seconds());
-    guard_.watch(found);
+    cancelled_.watch(found);
     for (const slurm::QueuedJob* job : found) at_risk.push_back(job->name);
   }
   if (!at_risk.empty()) try_command([&] { slurm::cancel_jobs(at_risk); });
@@ -168,10 +170,11 @@ void JobWatch::set_down(const Strings& nodes, const std::string& reason) {
 }
 
 void JobWatch::follow_jobs_on(const std::set<std::string>& nodes) {
-  for (const slurm::QueuedJob* job : jobs_hit(queue(), nodes, unix_seconds())) {
-    if (!job->holds_nodes()) try_command([job] { slurm::requeue_jobs({job->name}); });
-    follow(job->id);
-  }
+  const slurm::Queue& jobs = queue();
+  const int64_t now = unix_seconds();
+  const auto hit = jobs_hit(jobs, nodes, now);
+  failed_.watch(jobs_that_may_fail(jobs, hit, now));
+  for (const slurm::QueuedJob* job : hit) follow(job->id);
   store_followed();
 }
 
@@ -184,10 +187,10 @@ void JobWatch::evict(const std::set<std::string>& nodes) {
   }
 }
 
-void JobWatch::requeue_what_was_left_cancelled() {
+void JobWatch::requeue_what_has_ended(RequeueGuard& guard) {
   // Not queue(), to which a Slurm that does not answer has no jobs.
   queue_ = slurm::read_queue();
-  const Strings jobs = guard_.left_cancelled(*queue_, unix_seconds());
+  const Strings jobs = guard.left_ended(*queue_, unix_seconds());
   if (jobs.empty()) return;
   queue_.reset();
   slurm::requeue_jobs(jobs);
@@ -202,16 +205,25 @@ void JobWatch::advance(bool slurm_answers) {
     return std::ranges::all_of(entry.second, [now](const auto& node) { return node.second <= now; });
   });
   if (!slurm_answers || !follows_any() || std::exchange(last_look_, now) == now) return;
-  if (guard_.watches_any()) try_command([this] { requeue_what_was_left_cancelled(); });
+  for (RequeueGuard* guard : {&cancelled_, &failed_}) {
+    if (guard->watches_any()) try_command([&] { requeue_what_has_ended(*guard); });
+  }
+  // A part that is still ending starts its rest anew afterwards.
+  std::set<std::string> on_nodes;
+  for (const slurm::QueuedJob& job : queue()) {
+    if (job.holds_nodes()) on_nodes.insert(job.first_part);
+  }
   for (const slurm::QueuedJob& job : queue()) {
     const auto found = followed_.find(job.id);
-    if (found == followed_.end() || job.holds_nodes()) continue;
+    if (found == followed_.end() || on_nodes.contains(job.first_part)) continue;
     if (job.state == "PENDING") {
       // Nodes refuse a job's new start in the second in which they ended its last.
-      if (std::exchange(found->second.pending_since, now) == 0 || kills_under_way_.contains(job.id)) continue;
+      if (std::exchange(found->second.pending_since, now) == 0 || kills_under_way_.contains(job.id) ||
+          kills_under_way_.contains(job.first_part))
+        continue;
       // Slurm refuses, after five seconds, while it waits for slurmdbd to record the job. So may it for the next one.
       if (!try_command([&job] { slurm::end_rest(job.name); }) && ++found->second.refusals < kMostRefusals) break;
-    } else if (job.state == "REQUEUED") {
+    } else if (job.state == "REQUEUED" || (job.failed_across_nodes() && failed_.watches_any())) {
       continue;
     }
     followed_.erase(found);

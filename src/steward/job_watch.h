@@ -40,7 +40,7 @@ class JobWatch {
   Strings jobs_on(const std::string& node);
 
   void follow(const std::string& job);
-  // Spares their jobs Slurm's rest. Call it before the nodes are set down.
+  // Spares their jobs Slurm's rest, and requeues those that fail for their loss. Call it before the nodes are set down.
   void follow_jobs_on(const std::set<std::string>& nodes);
   // Throws if Slurm does not take it.
   void set_down(const Strings& nodes, const std::string& reason);
@@ -48,7 +48,7 @@ class JobWatch {
   // Requeues the batch jobs of nodes that stay up.
   void evict(const std::set<std::string>& nodes);
   bool follows(const std::string& job) const { return followed_.contains(job); }
-  bool follows_any() const { return !followed_.empty() || guard_.watches_any(); }
+  bool follows_any() const { return !followed_.empty() || cancelled_.watches_any() || failed_.watches_any(); }
   // Asking a slurmctld that is away would hold the loop up for ten seconds.
   void advance(bool slurm_answers);
 
@@ -63,10 +63,11 @@ class JobWatch {
 
   void note_kill(const slurm::QueuedJob& job, const std::set<std::string>& nodes);
   void store_followed();
-  void requeue_what_was_left_cancelled();
+  void requeue_what_has_ended(RequeueGuard& guard);
 
   State& state_;
-  RequeueGuard guard_;
+  RequeueGuard cancelled_;
+  RequeueGuard failed_;
   bool needs_guard_ = true;
   // By job and lost node: until when Slurm's order to kill the job's last run may still reach the node's next machine.
   std::map<std::string, std::map<std::string, int64_t>> kills_under_way_;

@@ -7,7 +7,6 @@
 namespace hostler::steward {
 namespace {
 
-constexpr const char* kSeries = "cancelled jobs";
 // slurmctld saves its jobs within five seconds of a change.
 constexpr int kTimeToSave = 10;
 
@@ -48,8 +47,25 @@ std::vector<const slurm::QueuedJob*> jobs_at_risk(const slurm::Queue& queue, con
   return at_risk;
 }
 
-RequeueGuard::RequeueGuard(State& state) : state_(state) {
-  for (const std::string& mark : state.marks(kSeries)) watched_[mark] = 0;
+std::vector<const slurm::QueuedJob*> jobs_that_may_fail(const slurm::Queue& queue,
+                                                        const std::vector<const slurm::QueuedJob*>& hit, int64_t now) {
+  std::set<std::string> first_parts;
+  for (const slurm::QueuedJob* job : hit) first_parts.insert(job->first_part);
+  std::vector<const slurm::QueuedJob*> found;
+  for (const slurm::QueuedJob& job : queue) {
+    // The mark of one that Slurm has requeued already would be that of its next run.
+    if (first_parts.contains(job.id) && job.state != "PENDING" && !is_requeued_and_ending(job, now))
+      found.push_back(&job);
+  }
+  return found;
+}
+
+RequeueGuard::RequeueGuard(State& state, Ending ending) : state_(state), ending_(ending) {
+  for (const std::string& mark : state.marks(series())) watched_[mark] = 0;
+}
+
+const char* RequeueGuard::series() const {
+  return ending_ == Ending::kCancelled ? "cancelled jobs" : "jobs that may fail";
 }
 
 void RequeueGuard::watch(const std::vector<const slurm::QueuedJob*>& jobs) {
@@ -57,26 +73,27 @@ void RequeueGuard::watch(const std::vector<const slurm::QueuedJob*>& jobs) {
   store();
 }
 
-Strings RequeueGuard::left_cancelled(const slurm::Queue& queue, int64_t now) {
-  Strings cancelled;
+Strings RequeueGuard::left_ended(const slurm::Queue& queue, int64_t now) {
+  Strings ended;
   for (const slurm::QueuedJob& job : queue) {
     const auto found = watched_.find(mark_of(job));
     if (found == watched_.end()) continue;
-    if (job.state == "CANCELLED") cancelled.push_back(job.name);
-    if (job.state == "CANCELLED" || job.state == "COMPLETING") found->second = now;
+    const bool has_ended = ending_ == Ending::kCancelled ? job.state == "CANCELLED" : job.failed_across_nodes();
+    if (has_ended) ended.push_back(job.name);
+    if (has_ended || job.state == "COMPLETING") found->second = now;
   }
   for (auto& [mark, since] : watched_) {
     if (since == 0) since = now;
   }
   std::erase_if(watched_, [now](const auto& entry) { return now > entry.second + kTimeToSave; });
   store();
-  return cancelled;
+  return ended;
 }
 
 void RequeueGuard::store() {
   std::set<std::string> marks;
   for (const auto& [mark, since] : watched_) marks.insert(mark);
-  state_.set_marks(kSeries, marks);
+  state_.set_marks(series(), marks);
 }
 
 }  // namespace hostler::steward

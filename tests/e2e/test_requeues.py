@@ -1,10 +1,7 @@
 """A job that loses its machines runs again with all that it asked for, however they go. The GPUs are stand-ins."""
 
-import shlex
-
 import pytest
-from harness.faults import ANY_LATER_RUN, REPEATABLE, Faults
-from harness.slurm import Job
+from harness.faults import ANY_LATER_RUN, PAUSE_IN_FIRST_RUN, REPEATABLE, Faults
 from harness.specs import cluster_spec, node_set
 from harness.waiting import wait_for, wait_until_equal
 
@@ -55,20 +52,18 @@ def test_so_does_one_whose_nodes_go_one_after_the_other_but_not_one_that_was_can
     assert cancelled.state() == "CANCELLED"
 
 
-def test_so_does_a_heterogeneous_job(workspace):
+def test_so_does_one_that_fails_before_the_loss_is_known_but_not_one_that_fails_by_itself(workspace):
     lab = Faults(workspace.deploy(gpu_cluster(4)))
-    script = "#!/bin/sh\n" + REPEATABLE.replace("srun", "srun --het-group=0,1").replace("$SLURM_JOB_ID", "1")
-    # The first part's node goes down last, when that part is ending already.
-    lab.cluster.output(f"echo {shlex.quote(script)} | sbatch -w lab-gpu-1 {GPU} : -w lab-gpu-0 {GPU}")
-    job = Job(lab.cluster, "1")
-    lab.await_run(job, 0, 2)
+    job = lab.cluster.slurm.submit(f"{PAUSE_IN_FIRST_RUN}; {REPEATABLE}", GPU, "-w", "lab-gpu-[0-1]")
+    faulty = lab.cluster.slurm.submit("exit 3", "-w", "lab-gpu-3")
+    faulty.await_state("FAILED")
 
-    lab.cause("crash", "gpu-[0-1]")
+    lab.end_pause_after_loss(job, "gpu-0", lost=["gpu-1", "gpu-3"])
 
-    lab.await_run(job, ANY_LATER_RUN, 2)
-    # It is not run to its end, at which the srun of Slurm 22.05 now and then hangs.
-    runs = "sacct -nXD -o State | grep -cE 'RUNNING|REQUEUED|NODE_FAIL'"
-    wait_until_equal("the records of its parts' runs", lambda: lab.cluster.output(runs), "4")
+    finish_later_run(lab, job, 2)
+    job.await_recorded("COMPLETED")
+    assert (faulty.state(), faulty.queued("RestartCnt")) == ("FAILED", "0")
+    assert interrupted_runs(workspace) == 1
 
 
 def test_so_does_the_last_task_of_an_array_and_the_others_run_on(workspace):

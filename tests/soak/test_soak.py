@@ -110,7 +110,7 @@ class Soak:
         history = self.cluster.output("sacct -nXP -S now-1day -o JobID,State", status=None)
         ends = dict(line.split("|") for line in history.splitlines())
         marks = set(self.cluster.output("ls").split())
-        return {job: (ends.get(job), self.cluster.output(f"tail -n 3 slurm-{job}.out", status=None))
+        return {job: (ends.get(job), self.cluster.output(f"tail -n 20 slurm-{job}.out", status=None))
                 for job in self.jobs if ends.get(job) != "COMPLETED" or f"done-{job}" not in marks}
 
 

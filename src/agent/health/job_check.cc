@@ -84,7 +84,12 @@ bool turn_away(const std::string& job, const std::string& node, const std::strin
   if (!drained.ok) log("cannot drain the node: {}", trim(drained.err));
   const std::string alone = find_sole_job_name(job, slurm_environment());
   const auto field = [&](const std::string& name) {
-    return std::string(trim(ask_slurm({"squeue", "--all", "-h", "--states=all", "--jobs=" + alone, "-O", name}).out));
+    const std::string parts =
+        ask_slurm({"squeue", "--all", "-h", "--states=all", "--jobs=" + alone, "-O", "JobID:|," + name + ":|"}).out;
+    for (const std::string& line : split(parts, '\n')) {
+      if (const Strings column = split(line, '|'); column.size() > 1 && column[0] == job) return column[1];
+    }
+    return std::string();
   };
   if (field("BatchFlag") == "0" || field("Requeue") == "0") {
     ask_slurm({"scontrol", "notify", job, fmt::format("hostler: on {}, {}", node, cause)});

@@ -1,5 +1,7 @@
 """Drills, and what a cluster says of them."""
 
+import re
+
 from .waiting import wait_for, wait_until_equal
 
 # Each run of the job leaves a line, once its tasks run on all of its nodes.
@@ -9,6 +11,7 @@ REPEATABLE = (
 )
 # For `await_run`. A restart counts twice if a node goes down while the job is still ending there.
 ANY_LATER_RUN = "[1-9]"
+PAUSE_IN_FIRST_RUN = '[ -n "$SLURM_RESTART_COUNT" ] || tail -f /dev/null'
 
 
 class Faults:
@@ -50,6 +53,18 @@ class Faults:
     def await_run(self, job, restarts, nodes):
         count = f"ls up-{job.id}-{restarts}-* 2>/dev/null | wc -l"
         wait_for(f"run {restarts} of job {job.id}", lambda: self.cluster.output(count), lambda seen: seen == str(nodes))
+
+    def end_pause_after_loss(self, job, batch_host, lost):
+        """The steward hangs until the job has failed. `hostler ssh` needs it, so slurmctld's log has to tell."""
+        (pause,) = wait_for("the job's pause", lambda: self.processes(batch_host, "tail"))
+        machines = self.cluster.first_processes()
+        failure = re.compile(rf"_job_complete: JobId={job.id}\b.* WEXITSTATUS [1-9]")
+        with self.processes("controller", "steward")[0].stopped():
+            for node in lost:
+                machines[node].kill()
+            pause.kill()
+            wait_for("the job's failure", lambda: machines["controller"].read("root/var/log/hostler/slurmctld.log"),
+                     failure.search)
 
     def await_full_size(self):
         self.cluster.await_healthy()
