@@ -10,7 +10,9 @@ namespace hostler {
 
 // What means this job, whole and alone, such as "12_3", from squeue's JobID and JobArrayID.
 std::string sole_job_name(const std::string& id, const std::string& array_id);
-// Asks squeue for them, and throws if it does not answer.
+// The second column of this job's line in squeue's "ID|VALUE|" lines, which may list other tasks and parts. Or empty.
+std::string value_for_job(const std::string& id, const std::string& lines);
+// Asks squeue for the name, and throws if it does not answer.
 std::string find_sole_job_name(const std::string& id, Strings environment);
 
 }  // namespace hostler

@@ -189,7 +189,7 @@ void JobWatch::evict(const std::set<std::string>& nodes) {
 
 void JobWatch::requeue_what_has_ended(RequeueGuard& guard) {
   // Not queue(), to which a Slurm that does not answer has no jobs.
-  queue_ = slurm::read_queue();
+  if (!queue_) queue_ = slurm::read_queue();
   const Strings jobs = guard.left_ended(*queue_, unix_seconds());
   if (jobs.empty()) return;
   queue_.reset();

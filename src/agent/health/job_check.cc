@@ -86,10 +86,7 @@ bool turn_away(const std::string& job, const std::string& node, const std::strin
   const auto field = [&](const std::string& name) {
     const std::string parts =
         ask_slurm({"squeue", "--all", "-h", "--states=all", "--jobs=" + alone, "-O", "JobID:|," + name + ":|"}).out;
-    for (const std::string& line : split(parts, '\n')) {
-      if (const Strings column = split(line, '|'); column.size() > 1 && column[0] == job) return column[1];
-    }
-    return std::string();
+    return value_for_job(job, parts);
   };
   if (field("BatchFlag") == "0" || field("Requeue") == "0") {
     ask_slurm({"scontrol", "notify", job, fmt::format("hostler: on {}, {}", node, cause)});
